@@ -1,0 +1,1 @@
+//! Layers, backbones, losses and optimizers on libtorch.

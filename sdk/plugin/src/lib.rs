@@ -1,0 +1,1 @@
+//! The four traits of a plugin, the training engine and the export macro.

@@ -1,0 +1,1 @@
+//! Label sheets, folds, metrics and blending.
