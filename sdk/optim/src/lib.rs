@@ -1,0 +1,1 @@
+//! Losses, optimizers and schedules on libtorch.
