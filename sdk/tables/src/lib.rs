@@ -1,1 +1,29 @@
-//! Label sheets, folds, metrics and blending.
+//! Label sheets, folds, metrics and the post-processing of predictions.
+//!
+//! Nothing here needs libtorch, so the host can recompute a score without loading a plugin.
+//!
+//! ```
+//! use host_tables::{Decision, Matrix, Metric};
+//!
+//! let probabilities = Matrix::new(2, vec![0.9, 0.1, 0.4, 0.6, 0.7, 0.3, 0.2, 0.8]);
+//! let decision = Decision::from_probabilities(probabilities);
+//! assert_eq!(Metric::Accuracy {}.of(2, &[0, 1, 1, 1], &decision), Some(0.75));
+//! ```
+
+mod decision;
+mod error;
+mod folds;
+mod held_out;
+mod labels;
+mod matrix;
+mod metric;
+mod sheet;
+
+pub use decision::Decision;
+pub use error::{Error, Problems, Result};
+pub use folds::{Assignment, Folds, Rows};
+pub use held_out::HeldOut;
+pub use labels::{LabelSheet, Labels, Target};
+pub use matrix::Matrix;
+pub use metric::{Metric, Score, Scoring};
+pub use sheet::{Row, Sheet, write_csv};

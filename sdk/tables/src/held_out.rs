@@ -1,0 +1,89 @@
+//! The out-of-fold file: each held-out row with its truth and its prediction.
+
+use std::path::Path;
+
+use crate::folds::{FOLD_COLUMN, MAX_FOLDS};
+use crate::{Decision, LabelSheet, Matrix, Result, Sheet, Target, write_csv};
+
+/// Predictions for rows that their models did not train on.
+///
+/// As a CSV it has the id column, `fold`, and for each target `t` the columns `t`, `t_predicted`
+/// and, if there are scores, `t_0`, `t_1` and so on. Scores keep every bit.
+#[derive(Debug, Clone, PartialEq)]
+pub struct HeldOut {
+    /// Each row's id.
+    pub ids: Vec<String>,
+    /// The fold that held each row out.
+    pub folds: Vec<u32>,
+    /// The labels, as `truth[target][row]`.
+    pub truth: Vec<Vec<u32>>,
+    /// The predictions for each target.
+    pub decisions: Vec<Decision>,
+}
+
+impl HeldOut {
+    /// Writes the CSV, with the column names of `sheet`.
+    pub fn write(&self, path: &Path, sheet: &LabelSheet) -> Result<()> {
+        let mut header = vec![sheet.id_column.clone(), FOLD_COLUMN.to_owned()];
+        for (target, decision) in sheet.targets.iter().zip(&self.decisions) {
+            header.extend([target.name.clone(), predicted_column(target)]);
+            let scores = decision.scores.as_ref().map_or(0, Matrix::columns);
+            header.extend(score_columns(target).take(scores));
+        }
+        let header: Vec<&str> = header.iter().map(String::as_str).collect();
+        write_csv(
+            path,
+            &header,
+            (0..self.ids.len()).map(|row| self.cells(row)),
+        )
+    }
+
+    /// Reads what [`HeldOut::write`] wrote.
+    pub fn read(path: &Path, sheet: &LabelSheet) -> Result<Self> {
+        let file = Sheet::read(path, &sheet.columns())?;
+        let labels = sheet.labels_in(&file)?;
+        let decisions = sheet.targets.iter().map(|t| read_decision(&file, t));
+        Ok(Self {
+            ids: labels.ids,
+            folds: file.labels(FOLD_COLUMN, MAX_FOLDS)?,
+            truth: labels.values,
+            decisions: decisions.collect::<Result<_>>()?,
+        })
+    }
+
+    fn cells(&self, row: usize) -> Vec<String> {
+        let mut cells = vec![self.ids[row].clone(), self.folds[row].to_string()];
+        for (truth, decision) in self.truth.iter().zip(&self.decisions) {
+            cells.extend([truth[row].to_string(), decision.classes[row].to_string()]);
+            if let Some(scores) = &decision.scores {
+                // `Debug` gives the shortest exact digits, with an exponent for tiny values.
+                cells.extend(scores.row(row).iter().map(|score| format!("{score:?}")));
+            }
+        }
+        cells
+    }
+}
+
+fn read_decision(file: &Sheet, target: &Target) -> Result<Decision> {
+    let classes = file.labels(&predicted_column(target), target.classes)?;
+    let names = score_columns(target).take_while(|name| file.has_column(name));
+    let columns: Vec<usize> = names
+        .map(|name| file.column(&name))
+        .collect::<Result<_>>()?;
+    let mut values = Vec::new();
+    for row in file.rows() {
+        for &column in &columns {
+            values.push(row.finite(column)?);
+        }
+    }
+    let scores = (!columns.is_empty()).then(|| Matrix::new(columns.len(), values));
+    Ok(Decision { classes, scores })
+}
+
+fn predicted_column(target: &Target) -> String {
+    format!("{}_predicted", target.name)
+}
+
+fn score_columns(target: &Target) -> impl Iterator<Item = String> {
+    (0..usize::MAX).map(|index| format!("{}_{index}", target.name))
+}

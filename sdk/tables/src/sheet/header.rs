@@ -1,0 +1,78 @@
+//! Finds the row that names the columns.
+
+use super::grid::Grid;
+use crate::error::quoted;
+
+/// How many filled rows, titles and notes included, are searched for the header.
+pub(super) const SEARCHED_ROWS: usize = 50;
+
+/// The row that comes closest to being the header.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Header {
+    pub row: usize,
+    /// How many required columns the row lacks.
+    pub missing: usize,
+}
+
+impl Header {
+    /// The first row that lacks the fewest required columns. A blank grid has none.
+    pub fn find(grid: &Grid, required: &[&str]) -> Option<Self> {
+        let rows = (0..grid.rows().min(SEARCHED_ROWS)).map(|row| Self {
+            row,
+            missing: absent(grid, row, required).count(),
+        });
+        rows.min_by_key(|header| header.missing)
+    }
+
+    /// The header's row, or a message that says what the sheet has instead.
+    pub fn require(grid: &Grid, required: &[&str]) -> Result<usize, String> {
+        let Self { row, missing } = Self::find(grid, required).ok_or("the file is empty")?;
+        if missing == 0 {
+            return Ok(row);
+        }
+        let absent = absent(grid, row, required);
+        Err(lacks(absent, grid.line(row), grid.cells(row)))
+    }
+}
+
+fn absent<'a>(grid: &Grid, row: usize, required: &[&'a str]) -> impl Iterator<Item = &'a str> {
+    let names = required.iter().copied();
+    names.filter(move |name| !grid.cells(row).any(|cell| same_name(cell, name)))
+}
+
+/// Case does not matter in a column's name, and a space or a hyphen is as good as an underscore.
+pub(super) fn same_name(first: &str, second: &str) -> bool {
+    fn folded(name: &str) -> impl Iterator<Item = char> {
+        let letters = name.trim().chars().flat_map(char::to_lowercase);
+        letters.map(|c| {
+            if c == '-' || c.is_whitespace() {
+                '_'
+            } else {
+                c
+            }
+        })
+    }
+    folded(first).eq(folded(second))
+}
+
+/// pandas writes its index under an empty name, and under `Unnamed: 0` when it is saved again.
+pub(super) fn is_named(header: &str) -> bool {
+    !header.is_empty() && !header.starts_with("Unnamed: ")
+}
+
+/// The message for columns that a header does not have.
+pub(super) fn lacks<'a, 'b>(
+    wanted: impl Iterator<Item = &'a str>,
+    line: u32,
+    found: impl Iterator<Item = &'b str>,
+) -> String {
+    let wanted: Vec<_> = wanted.map(quoted).collect();
+    let mut found = found.filter(|name| is_named(name)).map(quoted);
+    let shown: Vec<_> = found.by_ref().take(12).collect();
+    format!(
+        "no column is named {}; line {line} has {}{}. Name the columns in a header row",
+        wanted.join(" or "),
+        shown.join(", "),
+        if found.next().is_some() { ", ..." } else { "" },
+    )
+}

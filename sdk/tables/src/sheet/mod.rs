@@ -1,0 +1,167 @@
+//! The one reader for label sheets and prediction files, as people save them.
+
+mod delimited;
+mod grid;
+mod header;
+mod row;
+mod workbook;
+mod write;
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use self::grid::{Grid, MAX_BYTES, check_limit};
+use self::header::{Header, is_named, same_name};
+pub use self::row::Row;
+pub use self::write::write_csv;
+use crate::error::quoted;
+use crate::{Error, Problems, Result};
+
+/// A table of text with named columns. Cells become numbers only when asked to.
+#[derive(Debug)]
+pub struct Sheet {
+    path: PathBuf,
+    grid: Grid,
+    /// A workbook has none.
+    separator: Option<u8>,
+    header_row: usize,
+    headers: Vec<String>,
+    /// Where in a row each named column is.
+    positions: Vec<usize>,
+}
+
+impl Sheet {
+    /// Reads a CSV, `.xlsx` or `.xls` file, told apart by content.
+    ///
+    /// The header is the first row that has all the required columns, and the separator is the
+    /// comma, semicolon or tab that reveals them.
+    pub fn read(path: &Path, required_columns: &[&str]) -> Result<Self> {
+        let bytes = read_bytes(path)?;
+        let sheet = Self::parse(path, &bytes, required_columns);
+        let sheet = sheet.map_err(|message| Error::in_file(path, message))?;
+        sheet.check_widths()?;
+        Ok(sheet)
+    }
+
+    /// The columns' names, trimmed. Columns without one, such as a pandas index, are left out.
+    pub fn headers(&self) -> &[String] {
+        &self.headers
+    }
+
+    /// Whether [`Sheet::column`] would find the name.
+    pub fn has_column(&self, name: &str) -> bool {
+        self.columns_named(name).next().is_some()
+    }
+
+    /// The index in [`Sheet::headers`] of the one column with this name, in any case.
+    pub fn column(&self, name: &str) -> Result<usize> {
+        let line = self.grid.line(self.header_row);
+        let mut columns = self.columns_named(name);
+        let message = match (columns.next(), columns.next()) {
+            (Some(column), None) => return Ok(column),
+            (Some(_), Some(_)) => {
+                format!("line {line} has two columns named `{name}`; rename or remove one")
+            }
+            (None, _) => header::lacks([name].into_iter(), line, self.grid.cells(self.header_row)),
+        };
+        Err(Error::in_file(&self.path, message))
+    }
+
+    /// The rows below the header that have something in a named column.
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        let rows = (self.header_row + 1..self.grid.rows()).map(|index| Row { sheet: self, index });
+        rows.filter(|row| (0..self.headers.len()).any(|column| !row.text(column).is_empty()))
+    }
+
+    /// A column of ids as written. Empty and repeated ones are refused.
+    pub fn ids(&self, name: &str) -> Result<Vec<String>> {
+        let column = self.column(name)?;
+        let mut problems = Problems::default();
+        let mut first_lines = HashMap::with_capacity(self.grid.rows());
+        for row in self.rows() {
+            let id = row.text(column);
+            let first = *first_lines.entry(id).or_insert(row.line());
+            if id.is_empty() {
+                problems.push(row.refuse(column, "an id"));
+            } else if first != row.line() {
+                let (place, id) = (row.place(), quoted(id));
+                problems.push(format_args!(
+                    "{place}: the id {id} is also on line {first}; keep one of the rows"
+                ));
+            }
+        }
+        problems.finish()?;
+        Ok(self.rows().map(|row| row.text(column).to_owned()).collect())
+    }
+
+    /// A column of the classes `0..classes`. Anything else is refused.
+    pub fn labels(&self, name: &str, classes: usize) -> Result<Vec<u32>> {
+        let column = self.column(name)?;
+        let mut problems = Problems::default();
+        let labels = self.rows().map(|row| row.label(column, classes));
+        let labels = labels.filter_map(|label| problems.keep(label)).collect();
+        problems.finish().map(|()| labels)
+    }
+
+    fn parse(path: &Path, bytes: &[u8], required: &[&str]) -> Result<Self, String> {
+        let (grid, separator) = if workbook::is_workbook(bytes) {
+            (workbook::read(bytes, required)?, None)
+        } else {
+            let (grid, separator) = delimited::read(bytes, required)?;
+            (grid, Some(separator))
+        };
+        let header_row = Header::require(&grid, required)?;
+        let cells = grid.cells(header_row).enumerate();
+        let named = cells.filter(|(_, name)| is_named(name));
+        let (positions, headers) = named.map(|(at, name)| (at, name.to_owned())).unzip();
+        Ok(Self {
+            path: path.to_owned(),
+            grid,
+            separator,
+            header_row,
+            headers,
+            positions,
+        })
+    }
+
+    /// In a text file, a cell past the header's end means that a separator has shifted the row.
+    fn check_widths(&self) -> Result<()> {
+        if self.separator.is_none() {
+            return Ok(());
+        }
+        let width = self.grid.width(self.header_row);
+        let mut problems = Problems::default();
+        for row in self.rows() {
+            let cells = self.grid.width(row.index);
+            if (width..cells).any(|position| !self.grid.cell(row.index, position).is_empty()) {
+                problems.push(format_args!(
+                    "{}: {cells} cells under a header of {width}; quote cells that hold the separator",
+                    row.place()
+                ));
+            }
+        }
+        problems.finish()
+    }
+
+    fn columns_named(&self, name: &str) -> impl Iterator<Item = usize> {
+        (0..self.headers.len()).filter(move |&column| same_name(&self.headers[column], name))
+    }
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let unreadable = |cause: io::Error| Error::Read {
+        path: path.to_owned(),
+        cause,
+    };
+    let check = |size| check_limit(size, MAX_BYTES, "bytes").map_err(|e| Error::in_file(path, e));
+    let file = File::open(path).map_err(unreadable)?;
+    let size = file.metadata().map_err(unreadable)?.len() as usize;
+    check(size)?;
+    // A pipe has no size to check beforehand.
+    let mut bytes = Vec::with_capacity(size);
+    let mut capped = file.take(MAX_BYTES as u64 + 1);
+    check(capped.read_to_end(&mut bytes).map_err(unreadable)?)?;
+    Ok(bytes)
+}
