@@ -10,6 +10,7 @@
 //! assert_eq!(Metric::Accuracy {}.of(2, &[0, 1, 1, 1], &decision), Some(0.75));
 //! ```
 
+mod bias;
 mod decision;
 mod error;
 mod folds;
@@ -17,8 +18,10 @@ mod held_out;
 mod labels;
 mod matrix;
 mod metric;
+mod rescale;
 mod sheet;
 
+pub use bias::{BiasScorer, BiasSearch, CmaEs, Confusion, Genetic, Objective};
 pub use decision::Decision;
 pub use error::{Error, Problems, Result};
 pub use folds::{Assignment, Folds, Rows};
@@ -26,4 +29,5 @@ pub use held_out::HeldOut;
 pub use labels::{LabelSheet, Labels, Target};
 pub use matrix::Matrix;
 pub use metric::{Metric, Score, Scoring};
+pub use rescale::rescale_by_frequency;
 pub use sheet::{Row, Sheet, write_csv};

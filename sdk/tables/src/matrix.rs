@@ -103,6 +103,19 @@ impl Matrix {
         let pairs = self.values.iter().zip(bias.iter().cycle());
         Self::new(self.columns, pairs.map(|(x, bias)| x + bias).collect())
     }
+
+    /// For rows of probabilities, what they would be with `shifts` added to their logits.
+    pub(crate) fn shift_logits(&self, shifts: &[f64]) -> Self {
+        let highest = shifts[first_highest(shifts) as usize];
+        let factors: Vec<f64> = shifts.iter().map(|x| libm::exp(x - highest)).collect();
+        let mut values = Vec::with_capacity(self.values.len());
+        for row in self.iter_rows() {
+            let scaled = row.iter().zip(&factors).map(|(&x, k)| f64::from(x) * k);
+            let total = scaled.clone().sum::<f64>().max(f64::MIN_POSITIVE);
+            values.extend(scaled.map(|x| (x / total) as f32));
+        }
+        Self::new(self.columns, values)
+    }
 }
 
 /// The index of the first of the highest values.

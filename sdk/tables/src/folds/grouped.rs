@@ -17,7 +17,7 @@ pub(super) fn by_size(mut groups: Vec<Vec<usize>>, count: usize) -> Vec<Vec<usiz
     folds
 }
 
-/// The rows of each fold by iterative stratification (Sechidis, Tsoumakas and Vlahavas, 2011).
+/// The rows of each fold by iterative stratification, with a group in the place of a row.
 ///
 /// The stratum with the fewest unplaced rows is the hardest to spread, so its groups go first.
 pub(super) fn by_labels(
@@ -43,7 +43,7 @@ pub(super) fn by_labels(
             if rows.is_empty() {
                 continue;
             }
-            let need = |fold: &Fold| Reverse(fold.load(rarest, content, strata));
+            let need = |fold: &Fold| Reverse((fold.overlap(content, strata), fold.rows.len()));
             let needs: Vec<_> = folds.iter().map(need).collect();
             let fold = &mut folds[first_highest(&needs) as usize];
             fold.rows.extend(rows);
@@ -73,16 +73,12 @@ impl Fold {
         }
     }
 
-    /// How full the fold is: of the rarest stratum, then of all that a group brings, then of rows.
-    fn load(
-        &self,
-        rarest: usize,
-        group: &[(usize, usize)],
-        strata: &Strata,
-    ) -> (usize, f64, usize) {
-        let overlap = group.iter().map(|&(stratum, rows)| {
+    /// For each of a group's rows, the shares of its strata that the fold already has. Choosing the
+    /// least overlap adds the least to the chi-squared distance between the folds.
+    fn overlap(&self, group: &[(usize, usize)], strata: &Strata) -> f64 {
+        let shares = group.iter().map(|&(stratum, rows)| {
             (rows * self.per_stratum[stratum]) as f64 / strata.sizes[stratum] as f64
         });
-        (self.per_stratum[rarest], overlap.sum(), self.rows.len())
+        shares.sum()
     }
 }
