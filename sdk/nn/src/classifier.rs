@@ -1,0 +1,235 @@
+//! A backbone with heads.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use tch::Tensor;
+
+use crate::heads::{Head, LAST_LAYER};
+use crate::mixup::Mixer;
+use crate::{
+    Backbone, BackboneConfig, DropBlock, Error, HeadConfig, Input, ManifoldMixup, Mixed, Pass,
+    Result, STAGES, Scope,
+};
+
+/// The prefix of all that timm's model lacks. ViT and ConvNeXt already use `head`.
+const HEADS: &str = "heads";
+const MIXUP: &str = "mixup";
+const WIDEST_OUTPUT: usize = 1_000_000;
+
+/// A whole model, as a recipe gives it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ModelConfig {
+    /// The feature extractor.
+    pub backbone: BackboneConfig,
+    /// What follows it. By default, timm's classifier for each output.
+    #[serde(default)]
+    pub head: HeadConfig,
+    /// DropBlock between the stages, in training.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub drop_block: Option<DropBlock>,
+    /// Mixup between the stages, in training.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub manifold_mixup: Option<ManifoldMixup>,
+}
+
+impl ModelConfig {
+    /// The backbone with a linear head and no regularization.
+    pub fn new(backbone: BackboneConfig) -> Self {
+        Self {
+            backbone,
+            head: HeadConfig::default(),
+            drop_block: None,
+            manifold_mixup: None,
+        }
+    }
+
+    /// Refuses bad values, with the name of their table first: ``head: `dropout` must be …``.
+    pub fn check(&self) -> Result<(), String> {
+        let tables = [
+            ("backbone", self.backbone.check()),
+            ("head", self.head.check()),
+            (
+                "drop_block",
+                self.drop_block.as_ref().map_or(Ok(()), DropBlock::check),
+            ),
+            (
+                "manifold_mixup",
+                self.manifold_mixup
+                    .as_ref()
+                    .map_or(Ok(()), ManifoldMixup::check),
+            ),
+        ];
+        for (table, verdict) in tables {
+            verdict.map_err(|reason| format!("{table}: {reason}"))?;
+        }
+        if self.drop_block.is_some() && self.backbone.is_transformer() {
+            let name = &self.backbone.name;
+            return Err(format!(
+                "drop_block: needs a convolutional backbone, not `{name}`"
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// The two parts of a model that a stage of training can freeze.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    /// The backbone, and the calibration of the mixup between its stages.
+    Body,
+    /// Everything else under `heads.`, where a plugin's own last layers belong too.
+    Head,
+}
+
+impl Part {
+    /// The part that a parameter's name belongs to.
+    pub fn of(name: &str) -> Self {
+        let mut segments = name.split('.');
+        let is_head = segments.any(|segment| segment == HEADS) && segments.next() != Some(MIXUP);
+        if is_head { Self::Head } else { Self::Body }
+    }
+}
+
+/// The result of a forward pass.
+#[derive(Debug)]
+pub struct Output {
+    /// An N×size float32 tensor for each output, in the order they were declared.
+    pub heads: Vec<Tensor>,
+    /// How the labels must be mixed, if manifold mixup ran.
+    pub mixed: Option<Mixed>,
+}
+
+/// A backbone, its regularizers, and a head with one or more named outputs.
+#[derive(Debug)]
+pub struct Classifier {
+    backbone: Backbone,
+    head: Box<dyn Head>,
+    drop_block: Option<DropBlock>,
+    mixer: Option<Mixer>,
+    last_layer_prefixes: Vec<String>,
+}
+
+impl Classifier {
+    /// Builds the model with random weights. `outputs` are the name and size of each result.
+    pub fn new(
+        scope: &Scope,
+        config: &ModelConfig,
+        input: Input,
+        outputs: &[(&str, usize)],
+    ) -> Result<Self> {
+        config
+            .check()
+            .and_then(|()| check_outputs(outputs))
+            .map_err(Error::Config)?;
+        let backbone = Backbone::new(scope, &config.backbone, input)?;
+        let scope = scope.child(HEADS);
+        let place = |&(name, size): &(&str, usize)| (scope.child("outputs").child(name), size);
+        let outputs: Vec<(Scope, usize)> = outputs.iter().map(place).collect();
+        let last_layer = |(scope, _): &(Scope, usize)| scope.child(LAST_LAYER).path("");
+        let mixer = |config| Mixer::new(&scope.child(MIXUP), config);
+        Ok(Self {
+            head: config.head.build(&scope, &backbone, &outputs),
+            backbone,
+            drop_block: config.drop_block.clone(),
+            mixer: config.manifold_mixup.as_ref().map(mixer),
+            last_layer_prefixes: outputs.iter().map(last_layer).collect(),
+        })
+    }
+
+    /// Runs the model on N×C×H×W float images, best laid out channels-last.
+    pub fn forward(&self, images: &Tensor, pass: &Pass) -> Output {
+        let body_pass = if self.backbone.is_frozen() {
+            &Pass::evaluation()
+        } else {
+            pass
+        };
+        let samples = images.size()[0] as usize;
+        let mix = self
+            .mixer
+            .as_ref()
+            .and_then(|mixer| mixer.draw(samples, body_pass));
+        let mix_at = |site, features| match &mix {
+            Some(mix) if mix.site == site => mix.apply(&features),
+            _ => features,
+        };
+        let drop_at = |place, maps| match &self.drop_block {
+            Some(drop_block) => drop_block.apply(maps, place, body_pass),
+            None => maps,
+        };
+
+        let mut features = drop_at(
+            0,
+            self.backbone
+                .stem(&mix_at(0, images.shallow_clone()), body_pass),
+        );
+        let mut stages = Vec::with_capacity(STAGES);
+        for stage in 1..=STAGES {
+            features = drop_at(
+                stage,
+                mix_at(stage, self.backbone.stage(stage, &features, body_pass)),
+            );
+            stages.push(features.shallow_clone());
+        }
+        Output {
+            heads: self.head.forward(&self.backbone, &stages, pass),
+            mixed: mix.map(|mix| mix.labels),
+        }
+    }
+
+    /// The backbone's N×C pooled features, as in evaluation and without gradients.
+    pub fn embed(&self, images: &Tensor) -> Tensor {
+        let _no_gradients = tch::no_grad_guard();
+        self.backbone
+            .pooled(&self.backbone.forward(images, &Pass::evaluation()))
+    }
+
+    /// The feature extractor.
+    pub fn backbone(&self) -> &Backbone {
+        &self.backbone
+    }
+
+    /// Loads the backbone's weights, as [`Backbone::load`] describes, and leaves the heads alone.
+    pub fn load_backbone(&self, path: &Path) -> Result<()> {
+        self.backbone.load(path)
+    }
+
+    /// Loads the backbone and also the checkpoint's own classifier, which makes this timm's model.
+    pub fn load_original_head(&self, path: &Path) -> Result<()> {
+        let needs = "a checkpoint's own classifier needs one output, and a `linear` head with \
+                     average pooling and no hidden layer";
+        let classifier = self
+            .head
+            .as_original()
+            .ok_or_else(|| Error::Config(needs.to_owned()))?;
+        self.backbone.load_with_classifier(path, Some(classifier))
+    }
+
+    /// Whether a parameter belongs to the layer that produces an output.
+    pub fn is_last_layer(&self, name: &str) -> bool {
+        self.last_layer_prefixes
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
+    }
+}
+
+fn check_outputs(outputs: &[(&str, usize)]) -> Result<(), String> {
+    if outputs.is_empty() {
+        return Err("a model needs at least one output".to_owned());
+    }
+    for (index, &(name, size)) in outputs.iter().enumerate() {
+        let repeated = outputs[..index].iter().any(|&(other, _)| other == name);
+        if name.is_empty() || name.contains('.') || repeated {
+            return Err(format!(
+                "the output `{name}` needs a name of its own, without dots"
+            ));
+        }
+        if !(1..=WIDEST_OUTPUT).contains(&size) {
+            return Err(format!(
+                "the output `{name}` must have 1 to {WIDEST_OUTPUT} values, not {size}"
+            ));
+        }
+    }
+    Ok(())
+}

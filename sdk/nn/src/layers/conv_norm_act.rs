@@ -1,0 +1,61 @@
+//! Convolution, batch norm, residual and activation as one operation.
+
+use tch::Tensor;
+
+use super::{Activation, BatchNorm, Conv, ConvShape, Layer};
+use crate::{Pass, Scope};
+
+/// `activation(norm(conv(input)) + residual)`, where the activation and residual are optional.
+#[derive(Debug)]
+pub struct ConvNormAct {
+    conv: Conv,
+    norm: BatchNorm,
+    activation: Option<Activation>,
+}
+
+impl ConvNormAct {
+    /// A layer whose tensors are under `conv` and `bn`.
+    pub fn new(scope: &Scope, shape: ConvShape, activation: Option<Activation>) -> Self {
+        let norm = BatchNorm::new(&scope.child("bn"), shape.outputs());
+        Self::with_norm(&scope.child("conv"), shape, norm, activation)
+    }
+
+    /// A layer whose kernel is directly in `scope`, for checkpoints that name the two parts apart.
+    pub fn with_norm(
+        scope: &Scope,
+        shape: ConvShape,
+        norm: BatchNorm,
+        activation: Option<Activation>,
+    ) -> Self {
+        Self {
+            conv: Conv::new(scope, shape),
+            norm,
+            activation,
+        }
+    }
+
+    /// Applies the layer, adding the residual before the activation.
+    pub fn forward_adding(&self, input: &Tensor, residual: Option<&Tensor>, pass: &Pass) -> Tensor {
+        let mut output = if self.norm.is_training(pass) {
+            self.norm.forward(&self.conv.forward(input), pass)
+        } else {
+            // Fixed statistics fold into the kernel, which saves a sweep over the maps.
+            let (scale, shift) = self.norm.as_affine();
+            let kernel = &self.conv.weight * scale.view([-1, 1, 1, 1]);
+            self.conv.shape.convolve(input, &kernel, Some(&shift))
+        };
+        if let Some(residual) = residual {
+            output += residual;
+        }
+        match self.activation {
+            Some(activation) => activation.apply(output),
+            None => output,
+        }
+    }
+}
+
+impl Layer for ConvNormAct {
+    fn forward(&self, input: &Tensor, pass: &Pass) -> Tensor {
+        self.forward_adding(input, None, pass)
+    }
+}
