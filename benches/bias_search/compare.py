@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 ROWS, CLASSES = 200_840, 168
 # How far the true class's logit stands out, for about 97% and 70% accuracy.
-SEPARATIONS = (12.4, 7.6)
+SEPARATIONS = (10.5, 6.75)
 
 
 @dataclass

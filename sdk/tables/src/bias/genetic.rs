@@ -1,6 +1,7 @@
 //! A real-coded genetic algorithm: JGG generations with AREX crossover.
 
 use host_random::{Draws, Seed};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Costs, Individual, MAX_GENERATIONS, check_range};
@@ -60,12 +61,16 @@ impl Genetic {
         let mut expansion = 1.0;
 
         for generation in 0..self.generations as u64 {
-            let mut draws = seed.at(generation).draws();
-            let places = &draws.permutation(self.population)[..self.parents];
+            let seed = seed.at(generation);
+            let places = &seed.draws().permutation(self.population)[..self.parents];
             let family = Family::new(places.iter().map(|&place| &population[place]).collect());
-            let mixes: Vec<_> = (0..self.children).map(|_| self.mix(&mut draws)).collect();
-            let children = mixes.iter().map(|mix| family.child(mix, expansion));
-            let children = evaluate(children.collect(), costs);
+            let breed = |child: usize| {
+                let mix = self.mix(&mut seed.at(child as u64).draws());
+                (family.child(&mix, expansion), mix)
+            };
+            let litter: Vec<_> = (0..self.children).into_par_iter().map(breed).collect();
+            let (children, mixes): (_, Vec<_>) = litter.into_iter().unzip();
+            let children = evaluate(children, costs);
 
             let survivors = &ranking(&children)[..self.parents];
             for (&place, &child) in places.iter().zip(survivors) {
@@ -141,8 +146,12 @@ fn weighted_sum<'a>(terms: impl Iterator<Item = (f64, &'a [f64])>) -> Vec<f64> {
 }
 
 fn evaluate(genomes: Vec<Vec<f64>>, costs: Costs) -> Vec<Individual> {
-    let values = genomes.concat().into_iter().map(|gene| gene as f32);
-    let costs = costs(&Matrix::new(genomes[0].len(), values.collect()));
+    let classes = genomes[0].len();
+    let mut values = Vec::with_capacity(genomes.len() * classes);
+    for genes in &genomes {
+        values.extend(genes.iter().map(|&gene| gene as f32));
+    }
+    let costs = costs(&Matrix::new(classes, values));
     let pairs = genomes.into_iter().zip(costs);
     pairs
         .map(|(genes, cost)| Individual { genes, cost })

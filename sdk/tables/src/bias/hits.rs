@@ -6,12 +6,14 @@
 
 use rayon::prelude::*;
 
-use super::lanes::{Contest, count_wins};
+use super::lanes::{Batch, Contest};
 use super::shortlist::{Candidate, Shortlist};
 use crate::Matrix;
 
 /// The published 100 children, rounded up to whole vectors of 16.
 const LANES: usize = 112;
+/// Classes differ widely in size, so jobs must be short for threads to share them evenly.
+const CLASSES_PER_JOB: usize = 4;
 
 /// For each class, its rows that have it on their shortlist. The others are never right.
 pub(super) struct Hits(Vec<Vec<Contest>>);
@@ -26,7 +28,7 @@ impl Hits {
             }
         }
         contests.par_iter_mut().for_each(|rows| {
-            rows.sort_unstable_by(|a, b| a.smaller_margin().total_cmp(&b.smaller_margin()));
+            rows.sort_unstable_by(|a, b| a.margins[0].total_cmp(&b.margins[0]));
         });
         Self(contests)
     }
@@ -44,27 +46,11 @@ impl Hits {
     }
 
     fn weighted_batch<const N: usize>(&self, biases: &[&[f32]], weights: &[f64]) -> Vec<f64> {
-        // Spare lanes repeat a bias, which leaves the bounds as they are.
-        let lanes =
-            |class: usize| std::array::from_fn(|lane| biases[lane.min(biases.len() - 1)][class]);
-        let by_class: Vec<[f32; N]> = (0..self.0.len()).map(lanes).collect();
-        let extreme = |pick: fn(f32, f32) -> f32| {
-            let merge = |a: [f32; N], b: &[f32; N]| std::array::from_fn(|i| pick(a[i], b[i]));
-            by_class.iter().fold(by_class[0], merge)
-        };
-        let (lowest, highest) = (extreme(f32::min), extreme(f32::max));
-
-        let count = |(rows, own): (&Vec<Contest>, &[f32; N])| {
-            // Rounding keeps order, so these bound every difference that `count_wins` computes.
-            let least = (0..N).map(|i| lowest[i] - own[i]).fold(0.0, f32::min);
-            let most = (0..N).map(|i| highest[i] - own[i]).fold(0.0, f32::max);
-            let lost = rows.partition_point(|row| row.smaller_margin() <= least);
-            let rows = &rows[lost..];
-            let (open, won) =
-                rows.split_at(rows.partition_point(|row| row.smaller_margin() <= most));
-            count_wins(open, own, &by_class).map(|wins| wins + won.len() as u32)
-        };
-        let hits: Vec<[u32; N]> = self.0.par_iter().zip(&by_class).map(count).collect();
+        let batch = Batch::<N>::new(biases);
+        let classes = self.0.par_iter().enumerate().with_max_len(CLASSES_PER_JOB);
+        let hits: Vec<[u32; N]> = classes
+            .map(|(class, rows)| batch.wins(class, rows))
+            .collect();
 
         let mut sums = vec![0.0; biases.len()];
         for (hits, weight) in hits.iter().zip(weights) {

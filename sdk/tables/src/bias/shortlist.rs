@@ -25,8 +25,9 @@ fn shortlist(logits: &[f32]) -> Shortlist {
         class: 0,
         logit: f32::NEG_INFINITY,
     }; 3];
+    let floor = third_highest_floor(logits);
     for (&logit, class) in logits.iter().zip(0..) {
-        if logit > best[2].logit {
+        if logit >= floor && logit > best[2].logit {
             let next = Candidate { class, logit };
             best = if logit > best[0].logit {
                 [next, best[0], best[1]]
@@ -38,4 +39,16 @@ fn shortlist(logits: &[f32]) -> Shortlist {
         }
     }
     best
+}
+
+/// A value that three logits reach, found without branches. It spares most of the insertions.
+fn third_highest_floor(logits: &[f32]) -> f32 {
+    let mut peaks = [f32::NEG_INFINITY; 8];
+    for chunk in logits.as_chunks::<8>().0 {
+        for (peak, &logit) in peaks.iter_mut().zip(chunk) {
+            *peak = if logit > *peak { logit } else { *peak };
+        }
+    }
+    let insert = |[a, b, c]: [f32; 3], x: f32| [a.max(x), b.max(a.min(x)), c.max(b.min(x))];
+    peaks.into_iter().fold([f32::NEG_INFINITY; 3], insert)[2]
 }

@@ -15,7 +15,7 @@ pub(super) fn read(column: &str, cells: Option<&[String]>) -> Result<Assignment>
         match cell.parse::<f64>() {
             Ok(-1.0) => numbers.push(None),
             Ok(number) if number >= 0.0 && number.fract() == 0.0 => {
-                numbers.push(Some(number as u64))
+                numbers.push(Some(number as u64));
             }
             _ if cell.is_empty() => numbers.push(None),
             _ => problems.push(format_args!(

@@ -167,7 +167,7 @@ impl Folds {
         let size = assignment.held_out_in.len();
         for fold in 0..assignment.count as u32 {
             let held_out = assignment.held_out_in.iter().filter(|&&f| f == Some(fold));
-            let side = match held_out.count() {
+            let purpose = match held_out.count() {
                 0 => "hold out",
                 all if all == size => "train on",
                 _ => continue,
@@ -181,7 +181,7 @@ impl Folds {
                 _ => "lower `count` to at most the number of groups",
             };
             return Err(Error::Invalid(format!(
-                "fold {fold} has none of the {size} rows to {side}; {remedy}"
+                "fold {fold} has none of the {size} rows to {purpose}; {remedy}"
             )));
         }
         Ok(())
