@@ -1,0 +1,150 @@
+//! Filters over a pixel's neighbourhood.
+
+use super::{Scratch, accumulate, reflect, room, to_byte, vectorized};
+use crate::{Image, Size};
+
+/// How many values a filter works on at once, in registers.
+const LANES: usize = 64;
+
+/// One weight of a square kernel, by its place from the top left.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Tap {
+    pub x: usize,
+    pub y: usize,
+    pub weight: f32,
+}
+
+/// Gaussian weights that sum to 1, reaching `deviations` sigmas to either side.
+pub(crate) fn gaussian(sigma: f64, deviations: f64) -> Vec<f32> {
+    let radius = ((2.0 * deviations * sigma + 1.0).round() as i32) / 2;
+    let heights: Vec<_> = (-radius..=radius)
+        .map(|x| libm::exp(-f64::from(x * x) / (2.0 * sigma * sigma)))
+        .collect();
+    let total: f64 = heights.iter().sum();
+    heights
+        .iter()
+        .map(|height| (height / total) as f32)
+        .collect()
+}
+
+/// Fills the `radius` pixels at both ends of a row from those between, as `inside` picks them.
+#[inline]
+fn extend_row<T: Copy>(
+    row: &mut [T],
+    radius: usize,
+    channels: usize,
+    inside: fn(isize, usize) -> usize,
+) {
+    let width = row.len() / channels - 2 * radius;
+    for x in (0..radius).chain(radius + width..width + 2 * radius) {
+        let from = (radius + inside(x as isize - radius as isize, width)) * channels;
+        row.copy_within(from..from + channels, x * channels);
+    }
+}
+
+/// The image with a frame around it and [`LANES`] spare values after it, and its row length.
+fn framed<'a>(
+    image: &Image,
+    radius: usize,
+    inside: fn(isize, usize) -> usize,
+    buffer: &'a mut Vec<u8>,
+) -> (&'a [u8], usize) {
+    let (height, channels) = (image.size().height, image.channels());
+    let stride = image.stride() + 2 * radius * channels;
+    let values = room(buffer, (height + 2 * radius) * stride + LANES);
+    for (y, row) in values
+        .chunks_exact_mut(stride)
+        .take(height + 2 * radius)
+        .enumerate()
+    {
+        let source = image.row(inside(y as isize - radius as isize, height));
+        row[radius * channels..][..source.len()].copy_from_slice(source);
+        extend_row(row, radius, channels, inside);
+    }
+    (values, stride)
+}
+
+vectorized! {
+    /// Correlates with a kernel of odd `side`, mirroring the border.
+    pub(crate) fn correlate(image: &mut Image, side: usize, taps: &[Tap], scratch: &mut Scratch) {
+        let channels = image.channels();
+        let (values, stride) = framed(image, side / 2, reflect, &mut scratch.bytes);
+        let sums = room(&mut scratch.floats, image.stride());
+        for (y, row) in image.rows_mut().enumerate() {
+            sums.fill(0.0);
+            for tap in taps {
+                accumulate(sums, &values[(y + tap.y) * stride + tap.x * channels..], tap.weight);
+            }
+            for (value, &sum) in row.iter_mut().zip(&*sums) {
+                *value = to_byte(sum);
+            }
+        }
+    }
+}
+
+vectorized! {
+    /// Applies an odd kernel down and across, mirroring the border, and writes `finish(old, sum)`.
+    pub(crate) fn separable<T: Copy + Into<f32>, F: Fn(T, f32) -> T>(
+        input: &[T],
+        size: Size,
+        kernel: &[f32],
+        output: &mut [T],
+        floats: &mut Vec<f32>,
+        finish: F,
+    ) {
+        let (stride, radius) = (input.len() / size.height, kernel.len() / 2);
+        let channels = stride / size.width;
+        let (sums, columns) = room(floats, 2 * (stride + radius * channels)).split_at_mut(stride);
+        for (y, row) in output.chunks_exact_mut(stride).enumerate() {
+            let middle = &mut columns[radius * channels..][..stride];
+            middle.fill(0.0);
+            for (tap, &weight) in kernel.iter().enumerate() {
+                let source = reflect((y + tap) as isize - radius as isize, size.height);
+                accumulate(middle, &input[source * stride..], weight);
+            }
+            extend_row(columns, radius, channels, reflect);
+            sums.fill(0.0);
+            for (tap, &weight) in kernel.iter().enumerate() {
+                accumulate(sums, &columns[tap * channels..], weight);
+            }
+            for ((value, &old), &sum) in row.iter_mut().zip(&input[y * stride..]).zip(&*sums) {
+                *value = finish(old, sum);
+            }
+        }
+    }
+}
+
+vectorized! {
+    /// The median of each square of odd `side`, repeating the border.
+    ///
+    /// It is found from its highest bit down, by counting the values that reach each guess.
+    pub(crate) fn median(image: &mut Image, side: usize, scratch: &mut Scratch) {
+        let channels = image.channels();
+        let nearest_inside = |index: isize, length: usize| index.clamp(0, length as isize - 1) as usize;
+        let (values, stride) = framed(image, side / 2, nearest_inside, &mut scratch.bytes);
+        let mut window = vec![[0; LANES]; side * side];
+        let half = (side * side / 2) as u8;
+        for (y, row) in image.rows_mut().enumerate() {
+            for (block, start) in row.chunks_mut(LANES).zip((y * stride..).step_by(LANES)) {
+                for (down, line) in window.chunks_exact_mut(side).enumerate() {
+                    for (across, lanes) in line.iter_mut().enumerate() {
+                        lanes.copy_from_slice(&values[start + down * stride + across * channels..][..LANES]);
+                    }
+                }
+                let mut found = [0_u8; LANES];
+                for bit in (0..8).rev().map(|place| 1_u8 << place) {
+                    let mut counts = [0_u8; LANES];
+                    for lanes in &window {
+                        for ((count, &value), &found) in counts.iter_mut().zip(lanes).zip(&found) {
+                            *count += u8::from(value >= found | bit);
+                        }
+                    }
+                    for (found, &count) in found.iter_mut().zip(&counts) {
+                        *found |= if count > half { bit } else { 0 };
+                    }
+                }
+                block.copy_from_slice(&found[..block.len()]);
+            }
+        }
+    }
+}
