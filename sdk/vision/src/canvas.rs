@@ -6,6 +6,10 @@ use crate::kernels::sample::Sampler;
 use crate::kernels::warp::{Border, Map, Stage};
 use crate::{Image, Region, Size};
 
+/// A resize that divides the area by more ends its run: reading a far larger image along turned
+/// rows misses the cache on every pixel, which costs more than resampling twice.
+const MOST_FUSED_SHRINKING: usize = 16;
+
 /// Memory that is reused from image to image. Keep one per thread.
 #[derive(Debug)]
 pub struct Buffers {
@@ -113,8 +117,12 @@ impl<'a> Canvas<'a> {
 
     /// Resizes bilinearly.
     pub fn resize(&mut self, size: Size) {
-        if size != self.size {
-            self.warp(size, Map::resize(self.size, size), Border::Replicate);
+        let old = self.size;
+        if size != old {
+            self.warp(size, Map::resize(old, size), Border::Replicate);
+        }
+        if old.area() > MOST_FUSED_SHRINKING * size.area() {
+            self.settle();
         }
     }
 

@@ -24,7 +24,7 @@ pub enum DecodeError {
     CutOff,
     /// The header states a size past the limits.
     #[error(
-        "the image is {0}, past the limit of {MAX_PIXELS} pixels or {MAX_SIDE} a side; scale it down"
+        "the image is {0}, past the limit of {MAX_PIXELS} pixels or {MAX_SIDE} a side; shrink it"
     )]
     TooLarge(Size),
     /// The decoder refused the data.
@@ -60,7 +60,7 @@ pub fn decode(bytes: &[u8], channels: usize) -> Result<Image, DecodeError> {
             .as_chunks()
             .0
             .iter()
-            .map(|&pixel| luma(pixel))
+            .map(|&[red, green, blue]| luma(red, green, blue))
             .collect()
     } else {
         opaque_rgb(picture)
@@ -73,7 +73,13 @@ fn read_upright(bytes: &[u8]) -> Result<DynamicImage, DecodeError> {
         .ok()
         .filter(ImageFormat::reading_enabled);
     let format = format.ok_or(DecodeError::UnknownFormat)?;
-    if format == ImageFormat::Jpeg && !jpeg_is_whole(bytes) {
+    // These two decoders make up the rest of a cut-off file in silence.
+    let is_whole = match format {
+        ImageFormat::Jpeg => jpeg_is_whole(bytes),
+        ImageFormat::WebP => webp_is_whole(bytes),
+        _ => true,
+    };
+    if !is_whole {
         return Err(DecodeError::CutOff);
     }
     let mut limits = Limits::no_limits();
@@ -113,9 +119,16 @@ fn opaque_rgb(picture: DynamicImage) -> Vec<u8> {
         .collect()
 }
 
-/// Whether the end marker is there: the decoder makes up the rest of a cut-off file in silence.
-///
-/// Segments are stepped over, so an embedded thumbnail's end marker does not count.
+/// Whether the file is as long as its header says.
+fn webp_is_whole(bytes: &[u8]) -> bool {
+    bytes
+        .split_first_chunk::<8>()
+        .is_some_and(|([_, _, _, _, length @ ..], rest)| {
+            rest.len() >= u32::from_le_bytes(*length) as usize
+        })
+}
+
+/// Whether the end marker is there. Segments are stepped over, so a thumbnail's does not count.
 fn jpeg_is_whole(mut rest: &[u8]) -> bool {
     while let Some(start) = memchr::memchr(0xFF, rest) {
         rest = &rest[start + 1..];

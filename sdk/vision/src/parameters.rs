@@ -12,7 +12,10 @@ macro_rules! parameters {
     (
         $(#[$doc:meta])*
         $name:ident {
-            $($(#[$field_doc:meta])* $field:ident: $kind:ty = $default:expr $(, within $limits:expr)?;)*
+            $(
+                $(#[$field_doc:meta])*
+                $field:ident: $kind:ty = $default:expr $(, within $limits:expr)?;
+            )*
         }
     ) => {
         $(#[$doc])*

@@ -16,7 +16,11 @@ macro_rules! steps {
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
         #[serde(tag = "name", expecting = "a step such as { name = \"horizontal_flip\", p = 0.5 }")]
         pub enum Step {
-            $(#[doc = concat!("The step `", $name, "`.")] #[serde(rename = $name)] $variant($kind),)*
+            $(
+                #[doc = concat!("The step `", $name, "`.")]
+                #[serde(rename = $name)]
+                $variant($kind),
+            )*
         }
 
         impl Step {

@@ -16,7 +16,9 @@ fn cover(index: usize, from: usize, to: usize) -> impl Iterator<Item = (usize, f
 vectorized! {
     pub(crate) fn resize(input: &Image, output: &mut Image, scratch: &mut Scratch) {
         let (from, to, channels) = (input.size(), output.size(), input.channels());
-        let columns: Vec<Vec<_>> = (0..to.width).map(|x| cover(x, from.width, to.width).collect()).collect();
+        let columns: Vec<Vec<_>> = (0..to.width)
+            .map(|x| cover(x, from.width, to.width).collect())
+            .collect();
         let sums = room(&mut scratch.floats, input.stride());
         for (y, row) in output.rows_mut().enumerate() {
             sums.fill(0.0);
@@ -25,7 +27,12 @@ vectorized! {
             }
             for (pixel, shares) in row.chunks_exact_mut(channels).zip(&columns) {
                 for (channel, value) in pixel.iter_mut().enumerate() {
-                    *value = to_byte(shares.iter().map(|&(old, share)| sums[old * channels + channel] * share).sum());
+                    *value = to_byte(
+                        shares
+                            .iter()
+                            .map(|&(old, share)| sums[old * channels + channel] * share)
+                            .sum(),
+                    );
                 }
             }
         }

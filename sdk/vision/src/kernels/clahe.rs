@@ -85,18 +85,31 @@ fn neighbours(place: usize, tile_length: usize, tiles: usize) -> (usize, usize, 
 
 vectorized! {
     fn interpolate(plane: &mut [u8], width: usize, curves: &[[u8; 256]], tile: Size, tiles: usize) {
-        let columns: Vec<_> = (0..width).map(|x| neighbours(x, tile.width, tiles)).collect();
+        let columns: Vec<_> = (0..width)
+            .map(|x| neighbours(x, tile.width, tiles))
+            .collect();
         let shares: Vec<f32> = columns.iter().map(|column| column.2).collect();
         let mut corners = vec![[0_u8; 4]; width];
         for (y, row) in plane.chunks_exact_mut(width).enumerate() {
             let (above, below, down) = neighbours(y, tile.height, tiles);
-            let (upper, lower) = (&curves[above * tiles..][..tiles], &curves[below * tiles..][..tiles]);
-            for ((corner, &value), &(left, right, _)) in corners.iter_mut().zip(&*row).zip(&columns) {
+            let (upper, lower) = (
+                &curves[above * tiles..][..tiles],
+                &curves[below * tiles..][..tiles],
+            );
+            for ((corner, &value), &(left, right, _)) in corners.iter_mut().zip(&*row).zip(&columns)
+            {
                 let value = usize::from(value);
-                *corner = [upper[left][value], upper[right][value], lower[left][value], lower[right][value]];
+                *corner = [
+                    upper[left][value],
+                    upper[right][value],
+                    lower[left][value],
+                    lower[right][value],
+                ];
             }
             for ((value, corner), &across) in row.iter_mut().zip(&corners).zip(&shares) {
-                let between = |left: usize| f32::from(corner[left]) * (1.0 - across) + f32::from(corner[left + 1]) * across;
+                let between = |left: usize| {
+                    f32::from(corner[left]) * (1.0 - across) + f32::from(corner[left + 1]) * across
+                };
                 *value = to_byte(between(0) * (1.0 - down) + between(2) * down);
             }
         }

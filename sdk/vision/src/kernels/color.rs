@@ -36,15 +36,16 @@ impl ValueTable {
 
 /// The BT.601 grey value, in OpenCV's fixed point.
 #[inline]
-pub(crate) fn luma([red, green, blue]: [u8; 3]) -> u8 {
+pub(crate) fn luma(red: u8, green: u8, blue: u8) -> u8 {
     ((9798 * u32::from(red) + 19235 * u32::from(green) + 3735 * u32::from(blue) + (1 << 14)) >> 15)
         as u8
 }
 
 vectorized! {
     pub(crate) fn desaturate(pixels: &mut [[u8; 3]]) {
-        for pixel in pixels {
-            *pixel = [luma(*pixel); 3];
+        for [red, green, blue] in pixels {
+            let grey = luma(*red, *green, *blue);
+            (*red, *green, *blue) = (grey, grey, grey);
         }
     }
 }
@@ -53,19 +54,26 @@ vectorized! {
     /// Shifts 8-bit hue (modulo 180), saturation and value. Grey pixels stay grey.
     pub(crate) fn shift_hsv(pixels: &mut [[u8; 3]], shifts: [i32; 3]) {
         let turn = shifts[0].rem_euclid(180);
-        for pixel in pixels {
-            let (hue, saturation, value) = to_hsv(*pixel);
-            let hue = if hue + turn >= 180 { hue + turn - 180 } else { hue + turn };
-            let saturation = if saturation == 0 { 0 } else { (saturation + shifts[1]).clamp(0, 255) };
-            *pixel = from_hsv(hue, saturation, (value + shifts[2]).clamp(0, 255));
+        for [red, green, blue] in pixels {
+            let (hue, saturation, value) = to_hsv((*red).into(), (*green).into(), (*blue).into());
+            let hue = if hue + turn >= 180 {
+                hue + turn - 180
+            } else {
+                hue + turn
+            };
+            let saturation = if saturation == 0 {
+                0
+            } else {
+                (saturation + shifts[1]).clamp(0, 255)
+            };
+            (*red, *green, *blue) = from_hsv(hue, saturation, (value + shifts[2]).clamp(0, 255));
         }
     }
 }
 
 /// OpenCV's 8-bit conversion, which multiplies by reciprocals that have 12 fractional bits.
 #[inline]
-fn to_hsv([red, green, blue]: [u8; 3]) -> (i32, i32, i32) {
-    let (red, green, blue) = (i32::from(red), i32::from(green), i32::from(blue));
+fn to_hsv(red: i32, green: i32, blue: i32) -> (i32, i32, i32) {
     let value = red.max(green).max(blue);
     let spread = value - red.min(green).min(blue);
     let ratio = |above: i32, below: i32, scale: f32| {
@@ -87,13 +95,13 @@ fn to_hsv([red, green, blue]: [u8; 3]) -> (i32, i32, i32) {
 }
 
 #[inline]
-fn from_hsv(hue: i32, saturation: i32, value: i32) -> [u8; 3] {
+fn from_hsv(hue: i32, saturation: i32, value: i32) -> (u8, u8, u8) {
     let (sixths, value) = (hue as f32 * (1.0 / 30.0), value as f32);
     let spread = value * saturation as f32 * (1.0 / 255.0);
     let channel = |absence: f32| to_byte(value - spread * bound(absence, 0.0, 1.0));
-    [
+    (
         channel(2.0 - (sixths - 3.0).abs()),
         channel((sixths - 2.0).abs() - 1.0),
         channel((sixths - 4.0).abs() - 1.0),
-    ]
+    )
 }

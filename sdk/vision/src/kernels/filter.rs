@@ -3,9 +3,6 @@
 use super::{Scratch, accumulate, reflect, room, to_byte, vectorized};
 use crate::{Image, Size};
 
-/// How many values a filter works on at once, in registers.
-const LANES: usize = 64;
-
 /// One weight of a square kernel, by its place from the top left.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Tap {
@@ -42,8 +39,8 @@ fn extend_row<T: Copy>(
     }
 }
 
-/// The image with a frame around it and [`LANES`] spare values after it, and its row length.
-fn framed<'a>(
+/// The image with a frame around it, and the number of values in its rows.
+pub(super) fn framed<'a>(
     image: &Image,
     radius: usize,
     inside: fn(isize, usize) -> usize,
@@ -51,12 +48,8 @@ fn framed<'a>(
 ) -> (&'a [u8], usize) {
     let (height, channels) = (image.size().height, image.channels());
     let stride = image.stride() + 2 * radius * channels;
-    let values = room(buffer, (height + 2 * radius) * stride + LANES);
-    for (y, row) in values
-        .chunks_exact_mut(stride)
-        .take(height + 2 * radius)
-        .enumerate()
-    {
+    let values = room(buffer, (height + 2 * radius) * stride);
+    for (y, row) in values.chunks_exact_mut(stride).enumerate() {
         let source = image.row(inside(y as isize - radius as isize, height));
         row[radius * channels..][..source.len()].copy_from_slice(source);
         extend_row(row, radius, channels, inside);
@@ -73,7 +66,11 @@ vectorized! {
         for (y, row) in image.rows_mut().enumerate() {
             sums.fill(0.0);
             for tap in taps {
-                accumulate(sums, &values[(y + tap.y) * stride + tap.x * channels..], tap.weight);
+                accumulate(
+                    sums,
+                    &values[(y + tap.y) * stride + tap.x * channels..],
+                    tap.weight,
+                );
             }
             for (value, &sum) in row.iter_mut().zip(&*sums) {
                 *value = to_byte(sum);
@@ -109,41 +106,6 @@ vectorized! {
             }
             for ((value, &old), &sum) in row.iter_mut().zip(&input[y * stride..]).zip(&*sums) {
                 *value = finish(old, sum);
-            }
-        }
-    }
-}
-
-vectorized! {
-    /// The median of each square of odd `side`, repeating the border.
-    ///
-    /// It is found from its highest bit down, by counting the values that reach each guess.
-    pub(crate) fn median(image: &mut Image, side: usize, scratch: &mut Scratch) {
-        let channels = image.channels();
-        let nearest_inside = |index: isize, length: usize| index.clamp(0, length as isize - 1) as usize;
-        let (values, stride) = framed(image, side / 2, nearest_inside, &mut scratch.bytes);
-        let mut window = vec![[0; LANES]; side * side];
-        let half = (side * side / 2) as u8;
-        for (y, row) in image.rows_mut().enumerate() {
-            for (block, start) in row.chunks_mut(LANES).zip((y * stride..).step_by(LANES)) {
-                for (down, line) in window.chunks_exact_mut(side).enumerate() {
-                    for (across, lanes) in line.iter_mut().enumerate() {
-                        lanes.copy_from_slice(&values[start + down * stride + across * channels..][..LANES]);
-                    }
-                }
-                let mut found = [0_u8; LANES];
-                for bit in (0..8).rev().map(|place| 1_u8 << place) {
-                    let mut counts = [0_u8; LANES];
-                    for lanes in &window {
-                        for ((count, &value), &found) in counts.iter_mut().zip(lanes).zip(&found) {
-                            *count += u8::from(value >= found | bit);
-                        }
-                    }
-                    for (found, &count) in found.iter_mut().zip(&counts) {
-                        *found |= if count > half { bit } else { 0 };
-                    }
-                }
-                block.copy_from_slice(&found[..block.len()]);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! 8-bit CIE Lab under D65, from sRGB and back.
 //!
 //! The way there has OpenCV's fixed-point precision, since equalizing magnifies any difference in
-//! lightness. Table look-ups and arithmetic take turns on blocks, so that the arithmetic vectorizes.
+//! lightness. Table look-ups and arithmetic take turns on blocks, so the arithmetic vectorizes.
 
 use std::sync::LazyLock;
 
@@ -86,7 +86,9 @@ vectorized! {
             for (output, y) in lightness[start..].iter_mut().zip(&ys) {
                 *output = byte(296 * y - 1_336_934);
             }
-            for (plane, scale, from, to) in [(&mut *reds, 500, &xs, &ys), (&mut *yellows, 200, &ys, &zs)] {
+            for (plane, scale, from, to) in
+                [(&mut *reds, 500, &xs, &ys), (&mut *yellows, 200, &ys, &zs)]
+            {
                 for ((output, from), to) in plane[start..].iter_mut().zip(from).zip(to) {
                     *output = byte(scale * (from - to) + (128 << 15));
                 }
@@ -101,9 +103,13 @@ vectorized! {
         let encoded = &TABLES.encoded;
         let (mut reds, mut greens, mut blues) = ([0; BLOCK], [0; BLOCK], [0; BLOCK]);
         for (block, start) in pixels.chunks_mut(BLOCK).zip((0..).step_by(BLOCK)) {
-            let colors = planes[0][start..].iter().zip(&planes[1][start..]).zip(&planes[2][start..]);
+            let colors = planes[0][start..]
+                .iter()
+                .zip(&planes[1][start..])
+                .zip(&planes[2][start..]);
             let lights = reds.iter_mut().zip(&mut greens).zip(&mut blues);
-            for (((&lightness, &redness), &yellowness), ((red, green), blue)) in colors.zip(lights) {
+            for (((&lightness, &redness), &yellowness), ((red, green), blue)) in colors.zip(lights)
+            {
                 let root = f32::from(lightness) * (100.0 / 255.0 / 116.0) + OFFSET;
                 let x = cube(root + (f32::from(redness) - 128.0) * (1.0 / 500.0));
                 let y = cube(root);
@@ -114,7 +120,9 @@ vectorized! {
                 };
                 (*red, *green, *blue) = (mix(TO_RGB[0]), mix(TO_RGB[1]), mix(TO_RGB[2]));
             }
-            for (((pixel, &red), &green), &blue) in block.iter_mut().zip(&reds).zip(&greens).zip(&blues) {
+            for (((pixel, &red), &green), &blue) in
+                block.iter_mut().zip(&reds).zip(&greens).zip(&blues)
+            {
                 let encode = |light: u16| encoded[usize::from(light) % TABLE];
                 *pixel = [encode(red), encode(green), encode(blue)];
             }

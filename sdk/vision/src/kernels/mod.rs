@@ -8,6 +8,7 @@ pub(crate) mod clahe;
 pub(crate) mod color;
 pub(crate) mod filter;
 pub(crate) mod lab;
+pub(crate) mod median;
 pub(crate) mod sample;
 pub(crate) mod warp;
 

@@ -56,10 +56,18 @@ vectorized! {
     fn blend_row<const CHANNELS: usize>(sampler: &mut Sampler, input: &Image, row: &mut [u8]) {
         let row = row.as_chunks_mut::<CHANNELS>().0;
         let width = row.len();
-        let Points { xs, ys, gains, fills } = &sampler.points;
+        let Points {
+            xs,
+            ys,
+            gains,
+            fills,
+        } = &sampler.points;
         let (xs, ys, gains, fills) = (&xs[..width], &ys[..width], &gains[..width], &fills[..width]);
         let offsets = room(&mut sampler.offsets, width);
-        let (upper, lower) = (room(&mut sampler.upper, width), room(&mut sampler.lower, width));
+        let (upper, lower) = (
+            room(&mut sampler.upper, width),
+            room(&mut sampler.lower, width),
+        );
         let (pixels, stride) = (input.pixels(), input.stride());
 
         for ((offset, &x), &y) in offsets.iter_mut().zip(xs).zip(ys) {

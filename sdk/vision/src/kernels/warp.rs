@@ -29,10 +29,10 @@ pub(crate) enum Map {
     Radial(f32),
     /// The place of every column, and of every row.
     Axes([Vec<f32>; 2]),
-    /// The `[x, y]` offsets of a square grid of points, linear on the two triangles of each cell.
+    /// An affine map for the upper and then the lower triangle of each cell of a square grid.
     Mesh {
-        points: usize,
-        offsets: Vec<[f32; 2]>,
+        cells: usize,
+        triangles: Vec<[[f32; 3]; 2]>,
     },
     /// The x and y offsets of every pixel. It is defined on whole pixels, so it ends its chain.
     Field([Vec<f32>; 2]),
@@ -48,6 +48,32 @@ impl Map {
         let x = from.width as f64 / to.width as f64;
         let y = from.height as f64 / to.height as f64;
         Self::Affine([[x, 0.0, (x - 1.0) / 2.0], [0.0, y, (y - 1.0) / 2.0]])
+    }
+
+    /// Moves each point of a `points × points` grid, from edge to edge, by its `[x, y]` offset.
+    pub fn mesh(size: Size, points: usize, offsets: &[[f64; 2]]) -> Self {
+        let cells = points - 1;
+        let [width, height] =
+            [size.width, size.height].map(|side| (side - 1).max(1) as f64 / cells as f64);
+        let triangle = |index: usize| {
+            let (column, row, is_lower) = (index / 2 % cells, index / 2 / cells, index % 2);
+            [0, 1].map(|axis| {
+                let corner = |right: usize, down: usize| {
+                    offsets[(row + down) * points + column + right][axis]
+                };
+                let per_x = (corner(1, is_lower) - corner(0, is_lower)) / width;
+                let per_y = (corner(1 - is_lower, 1) - corner(1 - is_lower, 0)) / height;
+                let start =
+                    corner(0, 0) - per_x * column as f64 * width - per_y * row as f64 * height;
+                let mut entries = [per_x, per_y, start];
+                entries[axis] += 1.0;
+                entries.map(|entry| entry as f32)
+            })
+        };
+        Self::Mesh {
+            cells,
+            triangles: (0..2 * cells * cells).map(triangle).collect(),
+        }
     }
 
     /// Turns counter-clockwise and scales about the centre, then shifts by `[x, y]` pixels.
@@ -74,7 +100,8 @@ pub(crate) struct Stage {
 impl Stage {
     /// Whether it leads from whole pixels to whole pixels.
     pub fn only_moves(&self) -> bool {
-        matches!(self.map, Map::Affine(rows) if rows.as_flattened().iter().all(|v| v.fract() == 0.0))
+        let is_whole = |entry: &f64| entry.fract() == 0.0;
+        matches!(self.map, Map::Affine(rows) if rows.as_flattened().iter().all(is_whole))
     }
 }
 
@@ -92,7 +119,12 @@ vectorized! {
     pub(crate) fn trace(stages: &[Stage], row: usize, width: usize, points: &mut Points) {
         points.start(row, width);
         for stage in stages.iter().rev() {
-            let Points { xs, ys, gains, fills } = points;
+            let Points {
+                xs,
+                ys,
+                gains,
+                fills,
+            } = points;
             let size = stage.input;
             match &stage.map {
                 Map::Affine(rows) => affine(xs, ys, rows),
@@ -101,7 +133,7 @@ vectorized! {
                     look_up(xs, columns);
                     look_up(ys, rows);
                 }
-                Map::Mesh { points, offsets } => mesh(xs, ys, size, *points, offsets),
+                Map::Mesh { cells, triangles } => mesh(xs, ys, size, *cells, triangles),
                 Map::Field([right, down]) => {
                     super::accumulate(xs, &right[row * width..], 1.0);
                     super::accumulate(ys, &down[row * width..], 1.0);
@@ -139,26 +171,31 @@ impl Points {
 }
 
 #[inline]
+fn project([across, down]: &[[f32; 3]; 2], x: f32, y: f32) -> (f32, f32) {
+    (
+        across[0] * x + across[1] * y + across[2],
+        down[0] * x + down[1] * y + down[2],
+    )
+}
+
+#[inline]
 fn affine(xs: &mut [f32], ys: &mut [f32], rows: &[[f64; 3]; 2]) {
-    let [across, down] = rows.map(|row| row.map(|entry| entry as f32));
+    let rows = rows.map(|row| row.map(|entry| entry as f32));
     for (x, y) in xs.iter_mut().zip(ys) {
-        (*x, *y) = (
-            across[0] * *x + across[1] * *y + across[2],
-            down[0] * *x + down[1] * *y + down[2],
-        );
+        (*x, *y) = project(&rows, *x, *y);
     }
 }
 
 #[inline]
 fn radial(xs: &mut [f32], ys: &mut [f32], size: Size, strength: f32) {
     let (width, height) = (size.width as f32, size.height as f32);
-    let (per_width, per_height) = (1.0 / width, 1.0 / height);
+    let (per_width_squared, per_height_squared) = (1.0 / (width * width), 1.0 / (height * height));
     for (x, y) in xs.iter_mut().zip(ys) {
-        let (across, down) = (*x * per_width - 0.5, *y * per_height - 0.5);
-        let square = across * across + down * down;
+        let (right, down) = (*x - (width - 1.0) / 2.0, *y - (height - 1.0) / 2.0);
+        let square = right * right * per_width_squared + down * down * per_height_squared;
         let growth = strength * square * (1.0 + square);
-        *x += across * growth * width;
-        *y += down * growth * height;
+        *x += right * growth;
+        *y += down * growth;
     }
 }
 
@@ -182,31 +219,23 @@ fn look_up(places: &mut [f32], table: &[f32]) {
 }
 
 #[inline]
-fn mesh(xs: &mut [f32], ys: &mut [f32], size: Size, points: usize, offsets: &[[f32; 2]]) {
-    let cells_per_pixel = |length: usize| (points - 1) as f32 / (length - 1).max(1) as f32;
+fn mesh(xs: &mut [f32], ys: &mut [f32], size: Size, cells: usize, triangles: &[[[f32; 3]; 2]]) {
+    const BLOCK: usize = 256;
+    let cells_per_pixel = |length: usize| cells as f32 / (length - 1).max(1) as f32;
     let (per_column, per_row) = (cells_per_pixel(size.width), cells_per_pixel(size.height));
     let cell = |place: f32| {
-        let index = (split(place).0 as usize).min(points - 2);
-        (index, place - index as i32 as f32)
+        let index = nearest(place - 0.5).min(cells as i32 - 1);
+        (index, place - index as f32)
     };
-    for (x, y) in xs.iter_mut().zip(ys) {
-        let ((column, across), (row, down)) = (cell(*x * per_column), cell(*y * per_row));
-        let corner = row * points + column;
-        let (turn, long, short) = if across > down {
-            (1, across, down)
-        } else {
-            (points, down, across)
-        };
-        let (first, middle, last) = (
-            offsets[corner],
-            offsets[corner + turn],
-            offsets[corner + points + 1],
-        );
-        let offset = |axis: usize| {
-            lerp(first[axis], middle[axis], long) + (last[axis] - middle[axis]) * short
-        };
-        *x += offset(0);
-        *y += offset(1);
+    let mut indices = [0; BLOCK];
+    for (xs, ys) in xs.chunks_mut(BLOCK).zip(ys.chunks_mut(BLOCK)) {
+        for ((index, x), y) in indices.iter_mut().zip(&*xs).zip(&*ys) {
+            let ((column, across), (row, down)) = (cell(x * per_column), cell(y * per_row));
+            *index = 2 * (row * cells as i32 + column) + i32::from(across < down);
+        }
+        for ((&index, x), y) in indices.iter().zip(xs).zip(ys) {
+            (*x, *y) = project(&triangles[index as usize], *x, *y);
+        }
     }
 }
 
@@ -223,8 +252,8 @@ fn mirror(places: &mut [f32], last: f32) {
 #[inline]
 fn fade(places: &[f32], last: f32, value: f32, gains: &mut [f32], fills: &mut [f32]) {
     for ((&place, gain), fill) in places.iter().zip(gains).zip(fills) {
-        let lost = *gain * bound((place - bound(place, 0.0, last)).abs(), 0.0, 1.0);
-        *gain -= lost;
-        *fill += lost * value;
+        let outside = *gain * bound((place - bound(place, 0.0, last)).abs(), 0.0, 1.0);
+        *gain -= outside;
+        *fill += outside * value;
     }
 }

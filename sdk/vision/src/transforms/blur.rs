@@ -4,7 +4,8 @@ use host_random::Draws;
 
 use super::Transform;
 use crate::canvas::Canvas;
-use crate::kernels::filter::{Tap, correlate, median, separable};
+use crate::kernels::filter::{Tap, correlate, separable};
+use crate::kernels::median::median;
 use crate::kernels::to_byte;
 use crate::parameters::{Kernels, Range, parameters};
 

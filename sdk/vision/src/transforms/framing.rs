@@ -13,7 +13,10 @@ use crate::{Image, Region, Size};
 /// The box around the pixels whose grey value is above `threshold`, `inset` or more from each edge.
 fn bright_box(image: &Image, threshold: u8, inset: usize) -> Option<Region> {
     let (size, channels) = (image.size(), image.channels());
-    let is_bright = |pixel: &[u8]| pixel.try_into().map_or(pixel[0], luma) > threshold;
+    let is_bright = |pixel: &[u8]| match *pixel {
+        [red, green, blue] => luma(red, green, blue) > threshold,
+        _ => pixel[0] > threshold,
+    };
     let mut found: Option<[usize; 4]> = None;
     for (y, row) in image
         .rows()

@@ -145,17 +145,9 @@ impl Transform for PiecewiseAffine {
     fn apply(&self, canvas: &mut Canvas, draws: &mut Draws) {
         let size = canvas.size();
         let sigma = self.sigma.draw(draws);
-        let jitter =
-            |_| [size.width, size.height].map(|side| (draws.normal() * sigma * side as f64) as f32);
-        let offsets = (0..self.points * self.points).map(jitter).collect();
-        canvas.warp(
-            size,
-            Map::Mesh {
-                points: self.points,
-                offsets,
-            },
-            self.border,
-        );
+        let jitter = |_| [size.width, size.height].map(|side| draws.normal() * sigma * side as f64);
+        let offsets: Vec<_> = (0..self.points * self.points).map(jitter).collect();
+        canvas.warp(size, Map::mesh(size, self.points, &offsets), self.border);
     }
 
     fn is_random(&self) -> bool {

@@ -1,0 +1,92 @@
+//! Median filters without branches, so that a whole vector of values is filtered at once.
+
+use super::filter::framed;
+use super::{Scratch, vectorized};
+use crate::Image;
+
+/// The median of each square of odd `side` up to 15, repeating the border.
+pub(crate) fn median(image: &mut Image, side: usize, scratch: &mut Scratch) {
+    let channels = image.channels();
+    let nearest_inside = |index: isize, length: usize| index.clamp(0, length as isize - 1) as usize;
+    let (values, stride) = framed(image, side / 2, nearest_inside, &mut scratch.bytes);
+    let mut counts = vec![0; image.stride()];
+    for (y, row) in image.rows_mut().enumerate() {
+        let window = Window {
+            values: &values[y * stride..],
+            stride,
+            channels,
+            length: row.len(),
+        };
+        match side {
+            3 => by_sorting(window, row),
+            _ => by_counting(window, side, row, &mut counts),
+        }
+    }
+}
+
+/// The neighbours of one row of output.
+#[derive(Clone, Copy)]
+struct Window<'a> {
+    values: &'a [u8],
+    stride: usize,
+    channels: usize,
+    length: usize,
+}
+
+impl<'a> Window<'a> {
+    /// Each output value's neighbour at one place of the square.
+    #[inline]
+    fn at(self, across: usize, down: usize) -> &'a [u8] {
+        &self.values[down * self.stride + across * self.channels..][..self.length]
+    }
+}
+
+#[inline]
+fn sorted(first: u8, second: u8, third: u8) -> (u8, u8, u8) {
+    let (low, high) = (first.min(second), first.max(second));
+    (low.min(third), low.max(high.min(third)), high.max(third))
+}
+
+vectorized! {
+    /// Of three sorted triples, only the highest low, the middle middle and the lowest high matter.
+    fn by_sorting(window: Window, row: &mut [u8]) {
+        let line = |down| {
+            window
+                .at(0, down)
+                .iter()
+                .zip(window.at(1, down))
+                .zip(window.at(2, down))
+        };
+        let sort = |((first, second), third): ((&u8, &u8), &u8)| sorted(*first, *second, *third);
+        for (((value, top), centre), bottom) in
+            row.iter_mut().zip(line(0)).zip(line(1)).zip(line(2))
+        {
+            let (top, centre, bottom) = (sort(top), sort(centre), sort(bottom));
+            let low = top.0.max(centre.0).max(bottom.0);
+            let high = top.2.min(centre.2).min(bottom.2);
+            *value = sorted(low, sorted(top.1, centre.1, bottom.1).1, high).1;
+        }
+    }
+}
+
+vectorized! {
+    /// Finds the median from its highest bit down, by counting the values that reach each guess.
+    fn by_counting(window: Window, side: usize, row: &mut [u8], counts: &mut [u8]) {
+        let half = (side * side / 2) as u8;
+        row.fill(0);
+        for bit in (0..8).rev().map(|place| 1_u8 << place) {
+            for down in 0..side {
+                for across in 0..side {
+                    let neighbours = window.at(across, down).iter().zip(&*row);
+                    for (count, (&value, &found)) in counts.iter_mut().zip(neighbours) {
+                        *count += u8::from(value >= found | bit);
+                    }
+                }
+            }
+            for (found, count) in row.iter_mut().zip(&mut *counts) {
+                *found |= if *count > half { bit } else { 0 };
+                *count = 0;
+            }
+        }
+    }
+}
