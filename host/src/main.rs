@@ -1,2 +1,34 @@
-//! The host.
-fn main() {}
+//! `host` runs published image-competition solutions through plugins and records them for audit.
+//!
+//! It never links libtorch: all numeric code is in the plugins, which only worker processes open.
+
+mod audit;
+mod cli;
+mod commands;
+mod device;
+mod error;
+mod files;
+mod folder;
+mod hashes;
+mod hub;
+mod recipe;
+mod record;
+mod registry;
+mod root;
+mod run;
+mod setup;
+mod store;
+mod terminal;
+mod worker;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let arguments = cli::Arguments::parse();
+    terminal::start_log(arguments.verbose);
+    let answer = commands::dispatch(arguments.command, arguments.root.as_deref())
+        .unwrap_or_else(|error| terminal::Answer::failure(&error));
+    answer.print(arguments.json)
+}

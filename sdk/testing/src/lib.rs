@@ -26,9 +26,8 @@ pub fn succeed(command: &mut Command) -> String {
 /// The real samples beside the checkout. Tests that need them pass without, except in CI.
 pub fn shared_data() -> Option<PathBuf> {
     let folder = workspace().join("../shared/data").canonicalize().ok();
-    if folder.is_none() && std::env::var_os("HOST_TEST_NEEDS_DATA").is_some() {
-        panic!("../shared/data is absent");
-    }
+    let optional = std::env::var_os("HOST_TEST_NEEDS_DATA").is_none();
+    assert!(folder.is_some() || optional, "../shared/data is absent");
     folder
 }
 

@@ -1,0 +1,147 @@
+//! The `files` level: every artifact and data file is read and hashed again.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use host_abi::{DATA, Digest, Manifest};
+
+use super::{Finding, Verdict, listing};
+use crate::folder::on_all_cores;
+use crate::record::{self, RECORD_FORMAT, Record};
+use crate::registry::{Entry, Run};
+use crate::store::Store;
+
+/// A file by its name for people, its path and its recorded digest.
+type Expected = (String, PathBuf, Digest);
+
+/// Hashes each file once in an audit, however many runs share it.
+#[derive(Default)]
+pub struct Rehasher(BTreeMap<PathBuf, Option<Digest>>);
+
+impl Rehasher {
+    fn compare(&mut self, what: &str, files: &[Expected]) -> Vec<Finding> {
+        let paths = files.iter().map(|(_, path, _)| path);
+        let new: Vec<_> = paths.filter(|path| !self.0.contains_key(*path)).collect();
+        // A pipe or a device would never end.
+        let hash = |path: &&PathBuf| path.is_file().then(|| Digest::of_file(path).ok())?;
+        let digests = on_all_cores(&new, hash);
+        self.0.extend(new.into_iter().cloned().zip(digests));
+
+        let (mut changed, mut absent) = (Vec::new(), Vec::new());
+        for (name, path, digest) in files {
+            match self.0[path] {
+                Some(found) if found == *digest => {}
+                Some(_) => changed.push(format!("{name} ({})", path.display())),
+                None => absent.push(name.clone()),
+            }
+        }
+        let mut findings = Vec::new();
+        if !changed.is_empty() {
+            findings.push((
+                Verdict::Mismatch,
+                format!("changed {what}: {}", listing(&changed)),
+            ));
+        }
+        if !absent.is_empty() {
+            let detail = format!("absent or unreadable {what}: {}", listing(&absent));
+            findings.push((Verdict::Unchecked, detail));
+        }
+        if findings.is_empty() {
+            findings.push((Verdict::Match, format!("{} {what}", files.len())));
+        }
+        findings
+    }
+}
+
+pub fn check(run: &Run, store: &Store, rehasher: &mut Rehasher) -> Vec<Finding> {
+    let record = store.get_json::<Record>(run.entry.outputs);
+    let stored = record::artifacts(&run.entry, record.as_ref().ok());
+    let place = |(name, digest)| (name, store.object(digest), digest);
+    let mut artifacts: Vec<Expected> = stored.into_iter().map(place).collect();
+    artifacts.extend(record.iter().flat_map(|record| copies(run, record, store)));
+
+    let mut findings = rehasher.compare("artifacts", &artifacts);
+    findings.push(match &record {
+        Ok(record) => check_record(&run.entry, record),
+        Err(why) => (Verdict::Unchecked, format!("the result digest: {why:#}")),
+    });
+    findings
+}
+
+/// The copies that were handed to the user, where they are still there.
+fn copies(run: &Run, record: &Record, store: &Store) -> Vec<Expected> {
+    let handed_over = record
+        .report(store)
+        .map(|report| record.handed_over(&report));
+    let copy = |artifact: host_abi::Artifact| {
+        let path = store.handover(run.id).join(&artifact.file);
+        let digest = record.digest_of(&artifact).ok()?;
+        (is_inside(&artifact.file) && path.exists())
+            .then(|| (format!("the copy of {artifact}"), path, digest))
+    };
+    handed_over.into_iter().flatten().filter_map(copy).collect()
+}
+
+fn check_record(entry: &Entry, record: &Record) -> Finding {
+    let numerics = serde_json::to_vec_pretty(&record.numerics()).map(Digest::of);
+    let (verdict, detail) = if record.format > RECORD_FORMAT {
+        (
+            Verdict::Unchecked,
+            "the record is of a later format; install a newer host",
+        )
+    } else if record.result() != entry.result {
+        (
+            Verdict::Mismatch,
+            "the entry's result digest is not that of its outputs",
+        )
+    } else if numerics.ok() != Some(entry.numerics) {
+        (
+            Verdict::Mismatch,
+            "the entry's numerics are not those of its tasks",
+        )
+    } else {
+        (Verdict::Match, "the result digest and the numerics")
+    };
+    (verdict, detail.to_owned())
+}
+
+/// Checks the data, or the input of this name.
+pub fn check_folder(
+    name: &str,
+    manifest: Digest,
+    folder: Option<&Path>,
+    store: &Store,
+    rehasher: &mut Rehasher,
+) -> Vec<Finding> {
+    let Some(folder) = folder else {
+        let option = if name == DATA {
+            "--data DIR".to_owned()
+        } else {
+            format!("--input {name}=PATH")
+        };
+        return vec![(
+            Verdict::Unchecked,
+            format!("the {name} folder is absent; give {option}"),
+        )];
+    };
+    let manifest: Manifest = match store.get_json(manifest) {
+        Ok(manifest) => manifest,
+        Err(why) => return vec![(Verdict::Unchecked, format!("the {name} folder: {why:#}"))],
+    };
+    if let Some(file) = manifest.keys().find(|file| !is_inside(file)) {
+        return vec![(
+            Verdict::Mismatch,
+            format!("{file} lies outside the {name} folder"),
+        )];
+    }
+    let place = |(file, digest): (String, Digest)| (file.clone(), folder.join(file), digest);
+    rehasher.compare(
+        &format!("{name} files"),
+        &manifest.into_iter().map(place).collect::<Vec<_>>(),
+    )
+}
+
+/// A stranger's record must not lead an auditor to other files.
+pub fn is_inside(name: &str) -> bool {
+    (Path::new(name).components()).all(|part| matches!(part, Component::Normal(_)))
+}

@@ -1,0 +1,173 @@
+//! The `scores` level: each score is worked out again, on the data's own labels.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use host_abi::{Artifact, Report, Scored};
+use host_tables::{Assignment, HeldOut, Labels};
+
+use super::files::is_inside;
+use super::{Finding, Verdict};
+use crate::record::Record;
+use crate::registry::Entry;
+use crate::store::Store;
+
+/// What is read from the store, with its digests verified.
+struct Stored {
+    report: Report,
+    /// Each training row's id, and the fold that it is held out in.
+    folds: BTreeMap<String, Option<u32>>,
+    /// One for each of the report's scores.
+    tables: Vec<HeldOut>,
+    /// One for each input that the report scores.
+    input_tables: Vec<HeldOut>,
+}
+
+pub fn check(entry: &Entry, data: Option<&Path>, store: &Store) -> Vec<Finding> {
+    let stored = match read(entry, store) {
+        Ok(stored) => stored,
+        Err(finding) => return vec![finding],
+    };
+    let verdict = |result| match result {
+        Ok(detail) => (Verdict::Match, detail),
+        Err(detail) => (Verdict::Mismatch, detail),
+    };
+    let mut findings = vec![verdict(check_scores(entry, &stored))];
+    if stored.tables.is_empty() {
+        return findings;
+    }
+    let sheet = &stored.report.labels;
+    let folder = data.filter(|folder| is_inside(&sheet.file) && folder.join(&sheet.file).is_file());
+    findings.push(match folder.map(|folder| sheet.read(folder)) {
+        Some(Ok(labels)) => verdict(check_labels(&stored, &labels)),
+        Some(Err(why)) => (Verdict::Mismatch, format!("the data's labels: {why}")),
+        None => (
+            Verdict::Unchecked,
+            format!("{} is absent; give --data", sheet.file),
+        ),
+    });
+    findings
+}
+
+/// An absent or changed file leaves the scores unchecked, and the `files` level says which it is.
+/// One that has its digest and makes no sense is a mismatch.
+fn read(entry: &Entry, store: &Store) -> Result<Stored, Finding> {
+    let unchecked = |why: anyhow::Error| (Verdict::Unchecked, format!("the scores: {why:#}"));
+    let senseless = |why: host_tables::Error| (Verdict::Mismatch, format!("the scores: {why}"));
+    let record: Record = store.get_json(entry.outputs).map_err(unchecked)?;
+    let report = record.report(store).map_err(unchecked)?;
+    let verified = |artifact: &Artifact| {
+        let digest = record.digest_of(artifact).map_err(unchecked)?;
+        store
+            .get(digest)
+            .map(|_| store.object(digest))
+            .map_err(unchecked)
+    };
+    let (ids, assignment) =
+        Assignment::read(&verified(&record.products.folds)?).map_err(senseless)?;
+    let table = |scored: &Scored| {
+        HeldOut::read(&verified(&record.table(&scored.file))?, &report.labels).map_err(senseless)
+    };
+    let tables = report.scores.iter().map(table).collect::<Result<_, _>>()?;
+    let input_tables = report.inputs.iter().map(table).collect::<Result<_, _>>()?;
+    let folds = ids.into_iter().zip(assignment.held_out_in).collect();
+    Ok(Stored {
+        report,
+        folds,
+        tables,
+        input_tables,
+    })
+}
+
+fn check_scores(
+    entry: &Entry,
+    Stored {
+        report,
+        folds,
+        tables,
+        input_tables,
+    }: &Stored,
+) -> Result<String, String> {
+    let ran = |fold: &u32| entry.folds.is_empty() || entry.folds.contains(fold);
+    let held_out = folds.values().flatten().filter(|fold| ran(fold)).count();
+    let metric = report.scoring.metric.name();
+    for (claimed, table) in report.scores.iter().zip(tables) {
+        let (file, rows) = (&claimed.file, table.ids.len());
+        for (id, fold) in table.ids.iter().zip(&table.folds) {
+            if folds.get(id) != Some(&Some(*fold)) || !ran(fold) {
+                return Err(format!(
+                    "{file} scores {id}, which fold {fold} does not hold out"
+                ));
+            }
+        }
+        if rows != held_out {
+            return Err(format!("{file} has {rows} of the {held_out} held-out rows"));
+        }
+    }
+    let claims = report.scores.iter().chain(&report.inputs);
+    for (claimed, table) in claims.zip(tables.iter().chain(input_tables)) {
+        let file = &claimed.file;
+        let found = Scored::of(report, &claimed.name, file, table);
+        if found != *claimed {
+            let (found, claimed) = (shown(found.value), shown(claimed.value));
+            return Err(format!(
+                "{file} gives {metric} {found}, and the report says {claimed}"
+            ));
+        }
+    }
+
+    let own = report.scores.last().and_then(|scored| scored.value);
+    if entry.score != own || entry.metric.as_deref() != own.map(|_| metric) {
+        let (claimed, own) = (shown(entry.score), shown(own));
+        let named = entry.metric.as_deref().unwrap_or("score");
+        return Err(format!(
+            "the entry says {named} {claimed}; its predictions give {metric} {own}"
+        ));
+    }
+    if entry.optimistic != (own.is_some() && !report.optimism.is_empty()) {
+        return Err("the entry and its report differ on whether the score is optimistic".into());
+    }
+    Ok(match (own, tables.len()) {
+        (None, _) => "the run claims no score".to_owned(),
+        (Some(own), count) => {
+            format!("{metric} {own} on {held_out} held-out rows ({count} tables)")
+        }
+    })
+}
+
+fn check_labels(
+    Stored {
+        report,
+        folds,
+        tables,
+        ..
+    }: &Stored,
+    labels: &Labels,
+) -> Result<String, String> {
+    let sheet = &report.labels.file;
+    if let Some(id) = labels.ids.iter().find(|id| !folds.contains_key(*id)) {
+        return Err(format!("{id} is in {sheet} but not in the run's folds"));
+    }
+    let rows: BTreeMap<&String, usize> = labels.ids.iter().zip(0..).collect();
+    for (scored, table) in report.scores.iter().zip(tables) {
+        for (place, id) in table.ids.iter().enumerate() {
+            let file = &scored.file;
+            let row = rows
+                .get(id)
+                .ok_or_else(|| format!("{file} scores {id}, not in {sheet}"))?;
+            for (stored, real) in table.truth.iter().zip(&labels.values) {
+                let (stored, real) = (stored[place], real[*row]);
+                if stored != real {
+                    return Err(format!(
+                        "{file} labels {id} {stored}, and {sheet} says {real}"
+                    ));
+                }
+            }
+        }
+    }
+    Ok(format!("the stored labels are those of {sheet}"))
+}
+
+fn shown(score: Option<f64>) -> String {
+    score.map_or_else(|| "none".to_owned(), |score| score.to_string())
+}

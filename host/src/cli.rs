@@ -1,0 +1,182 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::audit::Level;
+use crate::commands::blend;
+use crate::device::Choice;
+use crate::run::inputs::NamedPath;
+
+/// Runs prize-winning image-competition solutions, and records them so that anyone can check.
+#[derive(Debug, Parser)]
+#[command(version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// The folder of registry.toml and the store [default: the nearest one upward, else here]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Everywhere")]
+    pub root: Option<PathBuf>,
+    /// Print one JSON document instead of text
+    #[arg(long, global = true, help_heading = "Everywhere")]
+    pub json: bool,
+    /// Log more
+    #[arg(long, short, global = true, help_heading = "Everywhere")]
+    pub verbose: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// List the built-in solutions
+    List,
+    /// Run a solution, from data to submission, and record it
+    Run(Box<Run>),
+    /// List the recorded runs
+    Runs,
+    /// Show a run's scores, numerics and artifacts
+    Show {
+        /// The start of a run's id, or `latest`
+        run: String,
+    },
+    /// Check that a run is what its record says, without running its code
+    Audit(Audit),
+    /// Time one member at its real size, and estimate the whole recipe's time here
+    Bench(Bench),
+    /// Blend out-of-fold prediction files, and show whether the gain is more than noise
+    Blend(blend::Options),
+    /// Report what this machine has and lacks
+    Doctor,
+    /// Check a device: each demo twice with equal bits, and agreement with the CPU
+    Selftest {
+        /// Names or recipe paths [default: all built-in solutions]
+        solutions: Vec<String>,
+        #[command(flatten)]
+        machine: Machine,
+    },
+    /// Fetch libtorch and LightGBM and build the plugins now, rather than on first use
+    Setup {
+        /// Also copy `host` and its plugins here, for a machine without Rust
+        #[arg(long, value_name = "DIR")]
+        copy_to: Option<PathBuf>,
+    },
+    /// Run cargo with libtorch in reach, to build or test the SDK and plugins
+    Cargo {
+        /// Cargo's own arguments
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Serve one request from the host that started this process
+    #[command(hide = true)]
+    Worker,
+}
+
+#[derive(Debug, Clone, Default, Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub solution: Solution,
+    /// The folder of an external data set (repeatable); --dry-run lists them
+    #[arg(long = "input", value_name = "NAME=PATH")]
+    pub inputs: Vec<NamedPath>,
+    /// Run without an external data set, and record that (repeatable)
+    #[arg(long, value_name = "NAME")]
+    pub without: Vec<String>,
+    /// Take over this run's unchanged networks and predictions, though the plugin has changed
+    #[arg(long, value_name = "RUN")]
+    pub reuse: Option<String>,
+    /// Replace the recipe's seed
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Train only this member (repeatable)
+    #[arg(long = "member", value_name = "NAME")]
+    pub members: Vec<String>,
+    /// Train only this fold, counted from 0 (repeatable)
+    #[arg(long = "fold", value_name = "N")]
+    pub folds: Vec<u32>,
+    /// Check the recipe and show the plan; train nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Tasks at once [default: as many as the cores or cards allow]
+    #[arg(long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub machine: Machine,
+}
+
+/// A recipe and the data for it.
+#[derive(Debug, Clone, Default, Args)]
+pub struct Solution {
+    /// A name from `host list`, or the path of a recipe
+    #[arg(value_name = "SOLUTION")]
+    pub name: String,
+    /// The competition's folder, as Kaggle ships it
+    #[arg(long, value_name = "DIR", conflicts_with = "demo")]
+    pub data: Option<PathBuf>,
+    /// Use generated data; a run then takes the `demo` profile
+    #[arg(long)]
+    pub demo: bool,
+    /// A variant of the recipe, such as `quick` [default: the published solution]
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// Change a value of the recipe, such as `batch=16` or `folds.count=3` (repeatable)
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    pub changes: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Args)]
+pub struct Machine {
+    /// auto, cpu, cuda or cuda:N
+    #[arg(long, default_value = "auto")]
+    pub device: Choice,
+    /// Compute threads of each task; changes the last bits [default: the cores, up to 8]
+    #[arg(long, value_name = "N", value_parser = thread_count())]
+    pub threads: Option<u16>,
+    /// Threads of each task that decode and augment; changes no result
+    #[arg(long, value_name = "N", value_parser = thread_count())]
+    pub loader_threads: Option<u16>,
+    /// MB of decoded images that each task keeps in memory; changes no result [default: 4000]
+    #[arg(long, value_name = "MB")]
+    pub memory_cache: Option<u32>,
+    /// MB of shrunken images that the store keeps; changes no result [default: 32000]
+    #[arg(long, value_name = "MB")]
+    pub disk_cache: Option<u32>,
+}
+
+fn thread_count() -> clap::builder::RangedI64ValueParser<u16> {
+    clap::value_parser!(u16).range(1..=1024)
+}
+
+#[derive(Debug, Args)]
+pub struct Audit {
+    /// The start of a run's id, or `latest`
+    #[arg(required_unless_present = "all", conflicts_with = "all")]
+    pub run: Option<String>,
+    /// Audit every run
+    #[arg(long)]
+    pub all: bool,
+    /// How far to go; each level includes those before it
+    #[arg(long, default_value = "scores")]
+    pub level: Level,
+    /// The competition's folder [default: where the run found it]
+    #[arg(long, value_name = "DIR")]
+    pub data: Option<PathBuf>,
+    /// The folder of an external data set (repeatable) [default: where the run found it]
+    #[arg(long = "input", value_name = "NAME=PATH")]
+    pub inputs: Vec<NamedPath>,
+}
+
+#[derive(Debug, Args)]
+pub struct Bench {
+    #[command(flatten)]
+    pub solution: Solution,
+    /// The member to time [default: the first]
+    #[arg(long, value_name = "NAME")]
+    pub member: Option<String>,
+    /// The batch size [default: the member's, or less if memory is short]
+    #[arg(long, value_name = "N")]
+    pub batch: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub machine: Machine,
+}

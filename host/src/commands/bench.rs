@@ -1,0 +1,70 @@
+//! `host bench`
+
+use std::time::Duration;
+
+use anyhow::Result;
+use host_abi::{DATA, Request, Speed};
+use serde_json::json;
+
+use crate::cli;
+use crate::recipe::Recipe;
+use crate::root::Root;
+use crate::run::{self, Session, inputs};
+use crate::terminal::{Answer, columns, duration};
+
+pub fn bench(options: &cli::Bench) -> Result<Answer> {
+    let solution = &options.solution;
+    let changes = run::changes(solution, None);
+    let recipe = Recipe::load(&solution.name, solution.profile.as_deref(), &changes)?;
+    let supply = inputs::supply(solution, &[], &[], false)?;
+    let scratch = tempfile::tempdir()?;
+    let root = Root::find(Some(scratch.path()))?;
+    let session = Session::open(&root, recipe, &options.machine, Some(1))?;
+    let data = &inputs::hash(&[DATA], &supply, &session)?[DATA];
+    let request = Request::Bench {
+        recipe: session.recipe.for_plugin(),
+        member: options.member.clone(),
+        batch: options.batch.map(usize::from),
+        manifest: root.store.object(data.manifest),
+        data: data.path.clone(),
+        cache: session.cache.clone(),
+        compute: session.compute.clone(),
+    };
+    let speed: Speed = session.ask("bench", request)?;
+
+    let Speed {
+        member,
+        batch,
+        load,
+        first_load,
+        train,
+        predict,
+        numerics,
+        ..
+    } = &speed;
+    let (device, threads, precision) = (&numerics.device, numerics.threads, &numerics.precision);
+    let mut lines = vec![
+        format!("member\t{member}, batch {batch}, random weights"),
+        format!("device\t{device}, {threads} threads, {precision}"),
+        format!("load\t{load:.0} images/s a core ({first_load:.0} on the first pass)"),
+        format!("train\t{train:.2} images/s"),
+        format!("predict\t{predict:.2} images/s"),
+    ];
+    let mut json = json!(speed);
+    let sizes = [
+        ("this data", "data", Some(speed.rows)),
+        ("the competition", "competition", session.recipe.credit.rows),
+    ];
+    for (label, key, rows) in sizes {
+        if let Some((train, test)) = rows {
+            let (per_train, per_test) = speed.seconds_per_row;
+            let seconds = train as f64 * per_train + test as f64 * per_test;
+            let time = duration(Duration::try_from_secs_f64(seconds)?);
+            lines.push(format!(
+                "whole recipe\tabout {time} for {label} ({train} + {test} images)"
+            ));
+            json["estimated_seconds"][key] = seconds.into();
+        }
+    }
+    Ok(Answer::new(columns(lines), json))
+}

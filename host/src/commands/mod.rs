@@ -1,0 +1,40 @@
+//! One module for each command. Each returns an answer, and prints nothing on stdout itself.
+
+mod audit;
+mod bench;
+pub mod blend;
+mod cargo;
+mod doctor;
+mod list;
+mod run;
+mod runs;
+mod selftest;
+mod setup;
+mod show;
+mod summary;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::cli::Command;
+use crate::root::Root;
+use crate::terminal::Answer;
+
+pub fn dispatch(command: Command, root: Option<&Path>) -> Result<Answer> {
+    let root = || Root::find(root);
+    match command {
+        Command::List => list::list(),
+        Command::Run(options) => run::run(&root()?, &options),
+        Command::Runs => runs::runs(&root()?),
+        Command::Show { run } => show::show(&root()?, &run),
+        Command::Audit(options) => audit::audit(&root()?, &options),
+        Command::Bench(options) => bench::bench(&options),
+        Command::Blend(options) => blend::blend(&options),
+        Command::Doctor => doctor::doctor(&root()?),
+        Command::Selftest { solutions, machine } => selftest::selftest(solutions, &machine),
+        Command::Setup { copy_to } => setup::setup(copy_to.as_deref()),
+        Command::Cargo { arguments } => cargo::cargo(&arguments),
+        Command::Worker => crate::worker::serve().map(|()| Answer::new(String::new(), ().into())),
+    }
+}

@@ -1,0 +1,57 @@
+//! `host show`
+
+use anyhow::Result;
+use host_abi::Numerics;
+use serde_json::json;
+
+use super::summary;
+use crate::record::{self, Record};
+use crate::registry::Registry;
+use crate::root::Root;
+use crate::terminal::{Answer, columns};
+
+pub fn show(root: &Root, name: &str) -> Result<Answer> {
+    let (registry, store) = (Registry::read_and_warn(root)?, &root.store);
+    let run = registry.find(name)?;
+    let record = store.get_json::<Record>(run.entry.outputs);
+    let record = (record.inspect_err(|why| tracing::warn!("only the entry is here: {why:#}"))).ok();
+    let report = record.as_ref().and_then(|record| record.report(store).ok());
+    let (mut lines, mut json) = (summary::lines(run), summary::json(run));
+    lines.push(format!("time\t{}", run.entry.time));
+
+    if let Some(record) = &record {
+        lines.push(format!("files\t{}", store.handover(run.id).display()));
+        for numerics in record.numerics() {
+            let Numerics {
+                libtorch,
+                device,
+                instruction_set,
+                threads,
+                precision,
+                kernels,
+            } = numerics;
+            lines.push(format!(
+                "numerics\t{device}, {instruction_set}, {threads} threads, {precision}, \
+                 {kernels} kernels, libtorch {}",
+                libtorch.short()
+            ));
+        }
+        lines.extend(
+            (record.weights.iter()).map(|(name, digest)| format!("weights\t{name} {digest}")),
+        );
+        json["computed_with"] = json!(record.numerics());
+        json["weights"] = json!(record.weights);
+    }
+
+    let artifacts = record::artifacts(&run.entry, record.as_ref());
+    let rows = artifacts
+        .iter()
+        .map(|(name, digest)| format!("{name}\t{digest}"));
+    let table = columns(["\nARTIFACT\tSHA-256".to_owned()].into_iter().chain(rows));
+    json["scores"] = json!(report.as_ref().map(|report| &report.scores));
+    json["artifacts"] = (artifacts.iter())
+        .map(|(name, digest)| json!({ "name": name, "sha256": digest, "path": store.object(*digest) }))
+        .collect();
+    let scores = report.as_ref().map(summary::scores).unwrap_or_default();
+    Ok(Answer::new(scores + &columns(lines) + &table, json))
+}

@@ -1,0 +1,69 @@
+//! How `run`, `runs` and `show` describe a run.
+
+use host_abi::{Report, Scored};
+use serde_json::{Value, json};
+
+use crate::registry::{Entry, Run};
+use crate::terminal::columns;
+
+pub fn score(entry: &Entry) -> String {
+    match (&entry.metric, entry.score) {
+        (Some(metric), Some(score)) => format!("{metric} {score:.4}"),
+        _ => "no held-out score".to_owned(),
+    }
+}
+
+/// The entry's fields, with the id, and with the score and its metric together.
+pub fn json(Run { id, entry }: &Run) -> Value {
+    let mut fields = json!(entry);
+    fields["run"] = json!(id);
+    let score = |value| json!({ "metric": entry.metric, "value": value });
+    fields["score"] = entry.score.map(score).into();
+    fields
+}
+
+/// Tab-separated labels and values.
+pub fn lines(Run { id, entry }: &Run) -> Vec<String> {
+    let mut lines = vec![
+        format!("run\t{id}"),
+        format!("solution\t{}", entry.title()),
+        format!("score\t{}", score(entry)),
+        format!("result\t{}", entry.result),
+    ];
+    let remarks = entry.remarks();
+    if !remarks.is_empty() {
+        lines.push(format!("remarks\t{}", remarks.join(", ")));
+    }
+    lines
+}
+
+/// The held-out scores side by side, and what they are worth.
+pub fn scores(report: &Report) -> String {
+    if report.scores.is_empty() {
+        return "Every row is trained on, so there is no held-out score.\n\n".to_owned();
+    }
+    let targets = &report.labels.targets;
+    let shown_targets = if targets.len() > 1 { targets.len() } else { 0 };
+    let mut header = vec!["held out", report.scoring.metric.name()];
+    header.extend(
+        targets
+            .iter()
+            .take(shown_targets)
+            .map(|target| &*target.name),
+    );
+    let row = |scored: &Scored| {
+        let number = |value: &f64| format!("{value:.4}");
+        let value = scored.value.as_ref().map_or("undefined".into(), number);
+        let mut cells = vec![scored.name.clone(), value];
+        cells.extend(scored.per_target.iter().take(shown_targets).map(number));
+        cells.join("\t")
+    };
+    let of_inputs = report
+        .inputs
+        .iter()
+        .map(|scored| format!("rows of {}", row(scored)));
+    let rows = report.scores.iter().map(row).chain(of_inputs);
+    let caveats =
+        (report.optimism.iter()).map(|why| format!("These scores are optimistic: {why}."));
+    columns([header.join("\t")].into_iter().chain(rows).chain(caveats)) + "\n"
+}

@@ -1,0 +1,46 @@
+//! Exit codes, and the errors that are the user's to mend.
+
+/// How a command ends. The numbers are a contract.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    Mismatch = 1,
+    BadInput = 2,
+    Unproven = 3,
+    Failed = 4,
+}
+
+impl Exit {
+    pub fn of(error: &anyhow::Error) -> Self {
+        if error.is::<BadInput>() {
+            Self::BadInput
+        } else {
+            Self::Failed
+        }
+    }
+}
+
+/// Bad arguments, recipe or data, as opposed to a failure of a task or of the machine.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BadInput(pub String);
+
+/// Makes a [`BadInput`] error of a format string.
+macro_rules! bad_input {
+    ($($text:tt)*) => { anyhow::Error::new($crate::error::BadInput(format!($($text)*))) };
+}
+pub(crate) use bad_input;
+
+/// The error for a name that is none of the known ones.
+pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    let likeness = |candidate: &str| strsim::jaro_winkler(&name.to_lowercase(), candidate);
+    let by_likeness = |a: &&&str, b: &&&str| likeness(a).total_cmp(&likeness(b));
+    match known.iter().max_by(by_likeness) {
+        Some(nearest) => format!(
+            "unknown {what} `{name}`; the nearest is `{nearest}` (known: {})",
+            known.join(", ")
+        ),
+        None => format!("unknown {what} `{name}`; there are none here"),
+    }
+}

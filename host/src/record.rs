@@ -1,0 +1,126 @@
+//! The account of a run's tasks, which an entry's `outputs` digest names.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result};
+use host_abi::{Artifact, Digest, Numerics, Products, Report};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::registry::Entry;
+use crate::store::Store;
+
+/// The version of this record and of the files that it points to.
+pub const RECORD_FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Record {
+    pub format: u32,
+    /// The version of `host` that wrote it.
+    pub host: String,
+    pub products: Products,
+    /// The digests of pretrained weights, by name. The store does not keep them.
+    pub weights: BTreeMap<String, Digest>,
+    pub tasks: Vec<Finished>,
+}
+
+/// A task that ran to its end.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Finished {
+    pub name: String,
+    pub key: Digest,
+    pub settings: Value,
+    pub inputs: BTreeMap<String, Digest>,
+    pub files: BTreeMap<String, Digest>,
+    /// The files that the result digest covers.
+    pub results: BTreeSet<String>,
+    pub numerics: Option<Numerics>,
+    pub seconds: f64,
+    /// Set where `--reuse` took it over. Its key is then that of the other plugin.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reused_from: Option<Origin>,
+}
+
+/// The run and the plugin that really did a task's work.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Origin {
+    pub run: Digest,
+    pub plugin: Digest,
+}
+
+impl Record {
+    pub fn digest_of(&self, artifact: &Artifact) -> Result<Digest> {
+        let task = self.tasks.iter().find(|task| task.name == artifact.task);
+        let digest = task.and_then(|task| task.files.get(&artifact.file));
+        (digest.copied()).with_context(|| format!("the run has no file {artifact}"))
+    }
+
+    pub fn report(&self, store: &Store) -> Result<Report> {
+        store.get_json(self.digest_of(&self.products.report)?)
+    }
+
+    /// A table of held-out predictions that the report names.
+    pub fn table(&self, file: &str) -> Artifact {
+        let (task, file) = (self.products.report.task.clone(), file.to_owned());
+        Artifact { task, file }
+    }
+
+    /// The files that are copied out for people: the submission, then the out-of-fold table.
+    pub fn handed_over(&self, report: &Report) -> Vec<Artifact> {
+        let oof = report.scores.last().map(|own| self.table(&own.file));
+        let submission = Some(self.products.submission.clone());
+        submission.into_iter().chain(oof).collect()
+    }
+
+    /// The digest of a `sha256sum` listing of the results, sorted by name.
+    pub fn result(&self) -> Digest {
+        let results = self.files().filter(|(_, _, is_result)| *is_result);
+        let sorted: BTreeMap<_, _> = results.map(|(name, digest, _)| (name, digest)).collect();
+        let line = |(name, digest)| format!("{digest}  {name}\n");
+        Digest::of(sorted.into_iter().map(line).collect::<Vec<_>>().concat())
+    }
+
+    pub fn numerics(&self) -> BTreeSet<&Numerics> {
+        self.tasks.iter().flat_map(|task| &task.numerics).collect()
+    }
+
+    fn files(&self) -> impl Iterator<Item = (String, Digest, bool)> {
+        self.tasks.iter().flat_map(|task| {
+            task.files.iter().map(|(file, digest)| {
+                let is_result = task.results.contains(file);
+                (format!("{}/{file}", task.name), *digest, is_result)
+            })
+        })
+    }
+}
+
+/// Every stored file of a run, by name. Without its record, only those that the entry names.
+pub fn artifacts(entry: &Entry, record: Option<&Record>) -> Vec<(String, Digest)> {
+    let named = [
+        ("recipe", Some(entry.recipe)),
+        ("data", Some(entry.data)),
+        ("plugin", Some(entry.plugin)),
+        ("source", entry.source),
+        ("numerics", Some(entry.numerics)),
+        ("outputs", Some(entry.outputs)),
+    ];
+    let own = |(name, digest): (&str, Option<Digest>)| Some((name.to_owned(), digest?));
+    let written = record.into_iter().flat_map(Record::files);
+    let written = written.map(|(name, digest, _)| (name, digest));
+    let inputs = entry
+        .inputs
+        .iter()
+        .map(|(name, digest)| (format!("input {name}"), *digest));
+    let tasks = record.iter().flat_map(|record| &record.tasks);
+    let plugin_of = |origin: Origin| (format!("plugin of {}", origin.run.short()), origin.plugin);
+    let donors: BTreeSet<_> = tasks
+        .filter_map(|task| task.reused_from.map(plugin_of))
+        .collect();
+    named
+        .into_iter()
+        .filter_map(own)
+        .chain(inputs)
+        .chain(donors)
+        .chain(written)
+        .collect()
+}

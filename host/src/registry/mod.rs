@@ -1,0 +1,166 @@
+//! `registry.toml`: the hashed record of runs.
+//!
+//! Each entry is one line and is read by itself. So git's union merge joins two branches, and a
+//! damaged line can be named while the others stay usable.
+
+mod entry;
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Result;
+use fs_err as fs;
+use host_abi::Digest;
+use rayon::prelude::*;
+
+pub use self::entry::Entry;
+use crate::error::bad_input;
+use crate::files;
+use crate::root::Root;
+
+pub const REGISTRY_FILE: &str = "registry.toml";
+const FORMAT: u32 = 1;
+const TITLE: &str = "# Runs recorded by `host`, one a line. `host audit --all` checks them.";
+const RUNS_TABLE: &str = "[runs]";
+const MERGE_RULE: &str = "registry.toml merge=union";
+
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub id: Digest,
+    pub entry: Entry,
+}
+
+#[derive(Debug, Default)]
+pub struct Registry {
+    /// The intact entries, in the file's order.
+    pub runs: Vec<Run>,
+    /// Edited lines and missing parents.
+    pub damage: Vec<String>,
+}
+
+impl Registry {
+    pub fn read(root: &Root) -> Result<Self> {
+        let path = root.folder.join(REGISTRY_FILE);
+        let bytes = files::if_present(fs::read(path))?.unwrap_or_default();
+        Self::parse(&String::from_utf8_lossy(&bytes))
+    }
+
+    /// Reads the registry for a command that is not an audit.
+    pub fn read_and_warn(root: &Root) -> Result<Self> {
+        let registry = Self::read(root)?;
+        if let Some(damage) = registry.damage.first() {
+            tracing::warn!("{damage}; see `host audit --all`");
+        }
+        Ok(registry)
+    }
+
+    /// Adds an entry, naming as parents the entries that no other names yet.
+    pub fn append(root: &Root, mut entry: Entry) -> Result<Run> {
+        let _lock = root.store.lock("registry", "writing the registry")?;
+        let path = root.folder.join(REGISTRY_FILE);
+        let mut bytes = files::if_present(fs::read(&path))?.unwrap_or_default();
+        let registry = Self::parse(&String::from_utf8_lossy(&bytes))?;
+        entry.parents = registry.heads().map(|run| run.id).collect();
+        let (id, line) = entry.to_line()?;
+
+        if bytes.trim_ascii().is_empty() {
+            bytes = format!("{TITLE}\nformat = {FORMAT}\n\n{RUNS_TABLE}\n").into_bytes();
+        }
+        add_merge_rule(&root.folder)?;
+        if !bytes.ends_with(b"\n") {
+            bytes.push(b'\n');
+        }
+        writeln!(bytes, "{line}")?;
+        // A linked registry is replaced where it really is.
+        files::write_whole(&path.canonicalize().unwrap_or(path), &bytes)?;
+        Ok(Run { id, entry })
+    }
+
+    /// The run whose id starts with `name`, or the newest for `latest`.
+    pub fn find(&self, name: &str) -> Result<&Run> {
+        if name == "latest" {
+            let latest = self.heads().max_by_key(|run| run.entry.time);
+            return latest.ok_or_else(|| bad_input!("no run is recorded here; check --root"));
+        }
+        let prefix = name.to_lowercase();
+        let matches = |run: &&Run| run.id.to_string().starts_with(&prefix);
+        match self.runs.iter().filter(matches).collect::<Vec<_>>()[..] {
+            [run] => Ok(run),
+            [] => Err(bad_input!(
+                "no run's id starts with `{name}`; see `host runs`"
+            )),
+            _ => Err(bad_input!(
+                "several ids start with `{name}`; give more digits"
+            )),
+        }
+    }
+
+    fn heads(&self) -> impl Iterator<Item = &Run> {
+        let parents = self.runs.iter().flat_map(|run| &run.entry.parents);
+        let named: BTreeSet<_> = parents.collect();
+        self.runs.iter().filter(move |run| !named.contains(&run.id))
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let mut entries = Vec::new();
+        for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+            let line = line.trim();
+            let format = line.strip_prefix("format = ").map(str::parse::<u32>);
+            match format {
+                Some(Ok(FORMAT)) => {}
+                Some(Ok(format)) if format > FORMAT => {
+                    return Err(bad_input!(
+                        "{REGISTRY_FILE} has format {format}, and this host reads up to {FORMAT}; \
+                         install a newer host"
+                    ));
+                }
+                _ if line.is_empty() || line.starts_with('#') || line == RUNS_TABLE => {}
+                _ => entries.push((number, line)),
+            }
+        }
+
+        let read = |&(number, line): &(u32, &str)| {
+            Entry::from_line(line).map_err(|why| format!("{REGISTRY_FILE} line {number}: {why}"))
+        };
+        let (mut registry, mut ids) = (Self::default(), BTreeSet::new());
+        for line in entries.par_iter().map(read).collect::<Vec<_>>() {
+            match line {
+                Ok((id, entry)) if ids.insert(id) => registry.runs.push(Run { id, entry }),
+                // A merge can bring one entry in by two routes.
+                Ok(_) => {}
+                Err(damage) => registry.damage.push(damage),
+            }
+        }
+        for Run { id, entry } in &registry.runs {
+            for parent in entry.parents.iter().filter(|parent| !ids.contains(parent)) {
+                let id = id.short();
+                registry.damage.push(format!(
+                    "entry {id} names the parent {parent}, which was removed or edited"
+                ));
+            }
+        }
+        Ok(registry)
+    }
+}
+
+fn add_merge_rule(folder: &Path) -> Result<()> {
+    let path = folder.join(".gitattributes");
+    let rules = files::if_present(fs::read(&path))?.unwrap_or_default();
+    if !String::from_utf8_lossy(&rules).contains(MERGE_RULE) {
+        let gap = if rules.is_empty() || rules.ends_with(b"\n") {
+            ""
+        } else {
+            "\n"
+        };
+        let mut file = fs::OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(path)?;
+        writeln!(file, "{gap}{MERGE_RULE}")?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests;

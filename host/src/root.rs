@@ -1,0 +1,41 @@
+//! The folder that holds a registry and its store.
+
+use std::path::{self, Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::error::bad_input;
+use crate::registry::REGISTRY_FILE;
+use crate::store::Store;
+
+const STORE_FOLDER: &str = "host-store";
+
+pub struct Root {
+    pub folder: PathBuf,
+    pub store: Store,
+}
+
+impl Root {
+    /// The given folder, else the nearest one upward with a registry, else the current one.
+    pub fn find(given: Option<&Path>) -> Result<Self> {
+        let folder = if let Some(folder) = given {
+            path::absolute(folder)?
+        } else {
+            let here = std::env::current_dir()?;
+            let has_registry = |folder: &&Path| folder.join(REGISTRY_FILE).is_file();
+            let found = here.ancestors().find(has_registry);
+            found.unwrap_or(&here).to_owned()
+        };
+        if folder.is_file() {
+            let folder = folder.display();
+            return Err(bad_input!("{folder} is a file; --root takes a folder"));
+        }
+        let store = Store::new(folder.join(STORE_FOLDER));
+        Ok(Self { folder, store })
+    }
+
+    /// Whether a file or folder is a root's own, and so no part of any data that it lies among.
+    pub fn owns(name: &str) -> bool {
+        [REGISTRY_FILE, STORE_FOLDER].contains(&name)
+    }
+}

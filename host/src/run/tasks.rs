@@ -1,0 +1,186 @@
+//! One task: its key, the cache of finished ones, and its files' way into the store.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use fs_err as fs;
+use host_abi::{Compute, Device, Digest, Outputs, Plan, Request, Source, Task, TaskRequest};
+use serde_json::json;
+
+use super::Session;
+use super::reuse::Donor;
+use super::schedule::{self, Earlier};
+use super::weights::Weights;
+use crate::files;
+use crate::folder::Folder;
+use crate::record::Finished;
+use crate::terminal::duration;
+
+pub struct Runner<'a> {
+    pub session: &'a Session<'a>,
+    pub folders: &'a BTreeMap<String, Folder>,
+    pub weights: &'a BTreeMap<String, Weights>,
+    pub lightgbm: Option<(Digest, PathBuf)>,
+    pub donor: Option<&'a Donor>,
+}
+
+/// A task with its inputs in hand.
+struct Ready<'a> {
+    task: &'a Task,
+    key: Digest,
+    digests: BTreeMap<String, Digest>,
+    paths: BTreeMap<String, PathBuf>,
+}
+
+/// The digest of all that can change a task's output, and of no path, clock or count of jobs.
+pub fn key(
+    plugin: Digest,
+    task: &Task,
+    inputs: &BTreeMap<String, Digest>,
+    compute: &Compute,
+) -> Digest {
+    let card = (compute.device != Device::Cpu).then_some(&compute.model);
+    let numerics = json!({ "card": card, "threads": compute.threads });
+    let identity = json!({
+        "plugin": plugin,
+        "name": task.name,
+        "settings": task.settings,
+        "inputs": inputs,
+        "numerics": task.computes.then_some(numerics),
+    });
+    Digest::of(identity.to_string())
+}
+
+impl Runner<'_> {
+    /// Every task's record, and how many had to run.
+    pub fn run_all(&self, plan: &Plan) -> Result<(Vec<Finished>, usize)> {
+        let (done, ran) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let finished = schedule::run(&plan.tasks, self.session.jobs, |task, earlier| {
+            let ready = self.prepare(task, earlier)?;
+            let activity = format!("running {}", task.name);
+            let _lock = (self.session.root.store).lock(&ready.key.to_string(), &activity)?;
+            let count = || done.fetch_add(1, Ordering::Relaxed) + 1;
+            if let Some(finished) = self.cached(ready.key).or_else(|| self.reused(&ready)) {
+                count();
+                return Ok(finished);
+            }
+            let started = Instant::now();
+            let finished = self.run(ready)?;
+            ran.fetch_add(1, Ordering::Relaxed);
+            let (total, time) = (plan.tasks.len(), duration(started.elapsed()));
+            tracing::info!("[{}/{total}] {} took {time}", count(), task.name);
+            Ok(finished)
+        })?;
+        let finished: Vec<_> = finished.into_iter().map(Arc::unwrap_or_clone).collect();
+        // This also leaves their digests remembered, for the next run.
+        for task in &finished {
+            let name = &task.name;
+            ensure!(self.is_whole(task), "a file of {name} changed; run again");
+        }
+        Ok((finished, ran.into_inner()))
+    }
+
+    fn prepare<'t>(&self, task: &'t Task, earlier: &Earlier<Finished>) -> Result<Ready<'t>> {
+        let store = &self.session.root.store;
+        let stored = |digest: Digest| (digest, store.object(digest));
+        let (mut digests, mut paths) = (BTreeMap::new(), BTreeMap::new());
+        for (name, source) in &task.inputs {
+            let found = match source {
+                Source::Artifact(artifact) => {
+                    let files = &earlier[artifact.task.as_str()].files;
+                    files.get(&artifact.file).copied().map(stored)
+                }
+                Source::Folder(name) => self.folders.get(name).map(|it| stored(it.manifest)),
+                Source::Weights { key, .. } => {
+                    self.weights.get(key).map(|it| (it.digest, it.path.clone()))
+                }
+                Source::LightGbm => self.lightgbm.clone(),
+            };
+            let missing = || format!("nothing makes the input `{name}` of {}", task.name);
+            let (digest, path) = found.with_context(missing)?;
+            digests.insert(name.clone(), digest);
+            paths.insert(name.clone(), path);
+        }
+
+        let key = key(self.session.plugin, task, &digests, &self.session.compute);
+        Ok(Ready {
+            task,
+            key,
+            digests,
+            paths,
+        })
+    }
+
+    fn cached(&self, key: Digest) -> Option<Finished> {
+        let finished = files::read_json(&self.session.root.store.finished_task(key)).ok();
+        finished.filter(|finished: &Finished| finished.key == key && self.is_whole(finished))
+    }
+
+    /// Never put in the cache: a run without `--reuse` has only its own plugin's work.
+    fn reused(&self, ready: &Ready<'_>) -> Option<Finished> {
+        let offered = self
+            .donor?
+            .offer(ready.task, &ready.digests, &self.session.compute);
+        offered.filter(|finished| self.is_whole(finished))
+    }
+
+    fn is_whole(&self, task: &Finished) -> bool {
+        let Session { root, hashes, .. } = self.session;
+        (task.files.values()).all(|digest| root.store.holds(*digest, hashes))
+    }
+
+    fn run(
+        &self,
+        Ready {
+            task,
+            key,
+            digests,
+            paths,
+        }: Ready<'_>,
+    ) -> Result<Finished> {
+        let store = &self.session.root.store;
+        let output = store.workplace(key);
+        files::if_present(fs::remove_dir_all(&output))?;
+        fs::create_dir_all(&output)?;
+        let location = |(name, folder): (&String, &Folder)| (name.clone(), folder.path.clone());
+        let request = TaskRequest {
+            name: task.name.clone(),
+            settings: task.settings.clone(),
+            inputs: paths,
+            folders: self.folders.iter().map(location).collect(),
+            output: output.clone(),
+            cache: self.session.cache.clone(),
+            compute: self.session.compute.clone(),
+        };
+        let started = Instant::now();
+        let outputs: Outputs = self.session.ask(&task.name, Request::Task(request))?;
+
+        let mut written = BTreeMap::new();
+        for entry in fs::read_dir(&output)?.collect::<Result<Vec<_>, _>>()? {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            written.insert(name, store.take(&entry.path())?);
+        }
+        fs::remove_dir(output)?;
+        let results = BTreeSet::from_iter(outputs.results);
+        for name in &results {
+            ensure!(written.contains_key(name), "{} wrote no {name}", task.name);
+        }
+        let finished = Finished {
+            name: task.name.clone(),
+            key,
+            settings: task.settings.clone(),
+            inputs: digests,
+            files: written,
+            results,
+            numerics: outputs.numerics,
+            seconds: started.elapsed().as_millis() as f64 / 1000.0,
+            reused_from: None,
+        };
+        files::write_whole(&store.finished_task(key), &serde_json::to_vec(&finished)?)?;
+        Ok(finished)
+    }
+}

@@ -1,0 +1,126 @@
+//! Files kept under their own digests, and the local state around them.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use fs_err as fs;
+use host_abi::Digest;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::files::{self, Lock};
+use crate::hashes::Hashes;
+
+pub struct Store {
+    folder: PathBuf,
+}
+
+impl Store {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    /// Readies the store for writing, and returns its cache of file digests.
+    pub fn open(&self) -> Result<Hashes> {
+        let ignore = self.folder.join(".gitignore");
+        if !ignore.exists() {
+            files::write_whole(&ignore, b"*\n")?;
+        }
+        Ok(Hashes::load(self.cache().join("hashes.json")))
+    }
+
+    /// Where the file with this digest is kept.
+    pub fn object(&self, digest: Digest) -> PathBuf {
+        let name = digest.to_string();
+        self.folder.join("objects").join(&name[..2]).join(name)
+    }
+
+    /// Whether the file is there and unharmed.
+    pub fn holds(&self, digest: Digest, hashes: &Hashes) -> bool {
+        let found = hashes.digest(&self.object(digest));
+        found.is_ok_and(|found| found == digest)
+    }
+
+    pub fn put(&self, content: &[u8]) -> Result<Digest> {
+        let digest = Digest::of(content);
+        let path = self.object(digest);
+        if !fs::read(&path).is_ok_and(|kept| kept == content) {
+            files::write_whole(&path, content)?;
+        }
+        Ok(digest)
+    }
+
+    pub fn put_json(&self, value: &impl Serialize) -> Result<Digest> {
+        self.put(&serde_json::to_vec_pretty(value)?)
+    }
+
+    /// Moves in a file from the same file system.
+    pub fn take(&self, file: &Path) -> Result<Digest> {
+        let digest = Digest::of_file(file)?;
+        let path = self.object(digest);
+        files::make_parent(&path)?;
+        fs::File::open(file)?.sync_all()?;
+        fs::rename(file, path)?;
+        Ok(digest)
+    }
+
+    /// Reads a file, which must still have its digest.
+    pub fn get(&self, digest: Digest) -> Result<Vec<u8>> {
+        let path = self.object(digest);
+        let content = fs::read(&path)?;
+        let path = path.display();
+        ensure!(Digest::of(&content) == digest, "{path} was changed");
+        Ok(content)
+    }
+
+    pub fn get_json<T: DeserializeOwned>(&self, digest: Digest) -> Result<T> {
+        serde_json::from_slice(&self.get(digest)?)
+            .with_context(|| format!("cannot read {}", self.object(digest).display()))
+    }
+
+    /// The record of the finished task with this key.
+    pub fn finished_task(&self, key: Digest) -> PathBuf {
+        self.folder.join("tasks").join(format!("{key}.json"))
+    }
+
+    /// Where the task with this key works.
+    pub fn workplace(&self, key: Digest) -> PathBuf {
+        self.folder.join("work").join(key.to_string())
+    }
+
+    /// Where a run's files for people are copied, under their own names.
+    pub fn handover(&self, run: Digest) -> PathBuf {
+        self.folder.join("runs").join(run.short())
+    }
+
+    /// The generated data with this key.
+    pub fn demo(&self, key: Digest) -> PathBuf {
+        self.folder.join("demo").join(key.short())
+    }
+
+    /// Holds only what can be made again.
+    pub fn cache(&self) -> PathBuf {
+        self.folder.join("cache")
+    }
+
+    pub fn lock(&self, name: &str, activity: &str) -> Result<Lock> {
+        Lock::take(&self.folder.join("locks").join(name), activity)
+    }
+
+    /// Notes where the data with this manifest was seen: a local hint, outside all hashes.
+    pub fn note_location(&self, manifest: Digest, folder: &Path) -> Result<()> {
+        let hint = folder.strip_prefix(&self.folder).unwrap_or(folder);
+        files::write_whole(&self.hint(manifest), hint.as_os_str().as_bytes())
+    }
+
+    pub fn location(&self, manifest: Digest) -> Option<PathBuf> {
+        let hint = fs::read(self.hint(manifest)).ok()?;
+        Some(self.folder.join(OsString::from_vec(hint)))
+    }
+
+    fn hint(&self, manifest: Digest) -> PathBuf {
+        self.folder.join("locations").join(manifest.to_string())
+    }
+}

@@ -1,0 +1,37 @@
+//! The environment that a worker starts in: the numeric libraries read it as they load.
+
+use std::process::Command;
+
+/// Variables of these families change results, and no record would show it.
+const NUMERIC_FAMILIES: [&str; 10] = [
+    "ATEN_",
+    "CUBLAS",
+    "CUDNN_",
+    "DNNL_",
+    "GOMP_",
+    "MKL_",
+    "NVIDIA_TF32",
+    "OMP_",
+    "ONEDNN_",
+    "TORCH_",
+];
+
+/// Freed tensors stay in the heap, so that each step does not fault the same pages in again.
+const ALLOCATOR: &str = "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1099511627776";
+
+/// `crowded` says that more threads run than there are cores, so that none may spin while idle.
+pub fn prepare(worker: &mut Command, threads: usize, crowded: bool) {
+    for (name, _) in std::env::vars_os() {
+        let text = name.to_string_lossy();
+        if NUMERIC_FAMILIES.iter().any(|start| text.starts_with(start)) {
+            worker.env_remove(&name);
+        }
+    }
+    worker.env("OMP_NUM_THREADS", threads.to_string());
+    worker.env("MKL_NUM_THREADS", threads.to_string());
+    // Or MKL would use fewer threads than asked for on a smaller machine.
+    worker.env("MKL_DYNAMIC", "FALSE");
+    worker.env("CUBLAS_WORKSPACE_CONFIG", ":4096:8");
+    worker.env("GLIBC_TUNABLES", ALLOCATOR);
+    worker.env("GOMP_SPINCOUNT", if crowded { "0" } else { "10000" });
+}

@@ -1,0 +1,1 @@
+//! Bengali.AI Handwritten Grapheme Classification.

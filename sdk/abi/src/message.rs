@@ -1,0 +1,224 @@
+//! What the host asks of a plugin, and what comes back.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Digest, Failure};
+
+/// The digest of each file in a folder, by its path inside it.
+pub type Manifest = BTreeMap<String, Digest>;
+
+/// One job for a plugin. A `recipe` has its profile, presets and defaults already applied.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "each variant's text covers its fields")]
+pub enum Request {
+    /// Check the recipe and answer with a [`Plan`](crate::Plan).
+    Plan {
+        recipe: Value,
+        selection: Selection,
+        supply: Supply,
+    },
+    /// Generate data in the empty `folder`: a folder for [`DATA`](crate::DATA), and one for each
+    /// input, each in its publisher's layout.
+    Demo { recipe: Value, folder: PathBuf },
+    /// Run one task of a plan and answer with its [`Outputs`].
+    Task(TaskRequest),
+    /// Run a real kernel on the device and answer with its [`Numerics`].
+    Probe(Compute),
+    /// Take one training step of each member on the device and on the CPU, and answer with a list
+    /// of [`Agreement`]s.
+    Compare { recipe: Value, compute: Compute },
+    /// Time a member (the first by default) and answer with its [`Speed`].
+    Bench {
+        recipe: Value,
+        member: Option<String>,
+        batch: Option<usize>,
+        data: PathBuf,
+        manifest: PathBuf,
+        cache: Cache,
+        compute: Compute,
+    },
+}
+
+/// The part of a recipe to run. An empty list means all.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Selection {
+    /// Members, by name.
+    pub members: Vec<String>,
+    /// Folds, counted from 0.
+    pub folds: Vec<u32>,
+}
+
+/// The data that a run comes with.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Supply {
+    /// The folders that the user gave, by name.
+    pub given: BTreeMap<String, PathBuf>,
+    /// The inputs to do without.
+    pub without: BTreeSet<String>,
+    /// Whether the plugin's demo data stands in for all that is not given.
+    pub generated: bool,
+}
+
+/// Room for what can be made again. Its state and its size change no result.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Cache {
+    /// Shared by all tasks and plugins.
+    pub folder: PathBuf,
+    /// The plugin's own digest, for what only the same code may read back.
+    pub plugin: Digest,
+    /// The most bytes of images that a task may keep in memory.
+    pub memory: u64,
+    /// The most bytes of shrunken images in the folder.
+    pub disk: u64,
+}
+
+/// A [`Task`](crate::Task) whose inputs exist.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct TaskRequest {
+    /// The task's name.
+    pub name: String,
+    /// The task's settings.
+    pub settings: Value,
+    /// The file behind each input.
+    pub inputs: BTreeMap<String, PathBuf>,
+    /// Where the run's folders are. They are not in the key: a task checks what it reads from them
+    /// against digests that are.
+    pub folders: BTreeMap<String, PathBuf>,
+    /// An empty folder for the task's files.
+    pub output: PathBuf,
+    /// Where to keep what can be made again.
+    pub cache: Cache,
+    /// Where to compute.
+    pub compute: Compute,
+}
+
+/// Where and how widely to compute.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Compute {
+    /// The kind of device.
+    pub device: Device,
+    /// The processor's or the card's model.
+    pub model: String,
+    /// libtorch's threads. Their number changes results.
+    pub threads: usize,
+    /// Threads that decode and augment. Their number changes nothing.
+    pub loader_threads: usize,
+}
+
+/// A device that libtorch computes on.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Device {
+    /// The processor.
+    Cpu,
+    /// An NVIDIA card.
+    Cuda {
+        /// Its place among the visible cards.
+        index: usize,
+        /// Its compute capability, major and minor.
+        capability: (u32, u32),
+    },
+}
+
+/// All that decides the last bit of a computation. Equal numerics give equal bits.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Numerics {
+    /// The digest of libtorch's description of its own build.
+    pub libtorch: Digest,
+    /// The processor's or the card's model.
+    pub device: String,
+    /// Such as `AVX512` or `sm_90`.
+    pub instruction_set: String,
+    /// libtorch's threads.
+    pub threads: usize,
+    /// `float32`, `bfloat16` or `float16`.
+    pub precision: String,
+    /// Which form of the layer operations ran.
+    pub kernels: String,
+}
+
+/// What a finished task left in its folder.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Outputs {
+    /// The files that the result digest covers: weights, predictions, fitted parameters and the
+    /// submission. Any other file in the folder is kept too.
+    pub results: Vec<String>,
+    /// The actual numerics, if it computed.
+    pub numerics: Option<Numerics>,
+}
+
+/// How far a training step on a device is from the same step in float32 on the CPU.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Agreement {
+    /// The member's name.
+    pub member: String,
+    /// The precision on the device.
+    pub precision: String,
+    /// The norm of the outputs' difference over the norm of the CPU's.
+    pub outputs: f64,
+    /// The same for the gradients.
+    pub gradients: f64,
+}
+
+/// A member's speed, and what follows from it for the whole recipe.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Speed {
+    /// The member's name.
+    pub member: String,
+    /// The batch size that was timed.
+    pub batch: usize,
+    /// Images/s of training augmentation on one core, once the images are decoded.
+    pub load: f64,
+    /// Images/s on one core on the first pass, from the files.
+    pub first_load: f64,
+    /// Images/s in training.
+    pub train: f64,
+    /// Images/s in prediction.
+    pub predict: f64,
+    /// The training and test rows of the data.
+    pub rows: (usize, usize),
+    /// The whole recipe's estimated seconds for each training row and each test row.
+    pub seconds_per_row: (f64, f64),
+    /// The numerics of the timing.
+    pub numerics: Numerics,
+}
+
+/// What a plugin says while it serves a request.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    /// A line for the host's log.
+    Log(Level, String),
+    /// How far the work has come.
+    Progress(Progress),
+    /// The answer, which is the last event.
+    Answer(Result<Value, Failure>),
+}
+
+/// How much a logged line matters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    /// Shown with `--verbose`.
+    Debug,
+    /// Always shown.
+    Info,
+    /// Needs the user's attention.
+    Warning,
+}
+
+/// Progress through a task.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Progress {
+    /// Images so far.
+    pub done: u64,
+    /// Images in all.
+    pub total: u64,
+    /// Such as the epoch.
+    pub note: String,
+}

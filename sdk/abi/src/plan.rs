@@ -1,0 +1,81 @@
+//! The static graph of named tasks that a plugin makes of a recipe.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The name of the competition's own folder among a run's folders.
+pub const DATA: &str = "data";
+
+/// Everything that a run does.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    /// The members that take part.
+    pub members: Vec<String>,
+    /// The external inputs that its tasks read: what each is, by name.
+    pub inputs: BTreeMap<String, String>,
+    /// Each task comes after those whose files it reads.
+    pub tasks: Vec<Task>,
+    /// The files that the host itself reads or hands over.
+    pub products: Products,
+}
+
+/// One unit of work, run in a process of its own.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    /// Such as `train/b4/fold-0`. Random draws depend on it.
+    pub name: String,
+    /// The task's own slice of the recipe. Only the plugin reads it.
+    pub settings: Value,
+    /// All else that can change the output, under names of the plugin's choosing.
+    pub inputs: BTreeMap<String, Source>,
+    /// Whether it computes with libtorch, so that the numerics belong to its key.
+    pub computes: bool,
+}
+
+/// Where an input comes from.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// A file that an earlier task wrote.
+    Artifact(Artifact),
+    /// The [`Manifest`](crate::Manifest) of [`DATA`] or of a named input.
+    Folder(String),
+    /// Pretrained weights.
+    Weights {
+        /// A name on the Hugging Face hub, or a path that ends in `.safetensors`.
+        name: String,
+        /// The dotted path of the recipe's key that names them.
+        key: String,
+    },
+    /// LightGBM's shared library.
+    LightGbm,
+}
+
+/// A file written by a task.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Artifact {
+    /// The task's name.
+    pub task: String,
+    /// The file's name.
+    pub file: String,
+}
+
+impl fmt::Display for Artifact {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.task, self.file)
+    }
+}
+
+/// The files of a run whose format the host knows.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Products {
+    /// The fold of each training row.
+    pub folds: Artifact,
+    /// A [`Report`](crate::Report). The tables that it names come from the same task.
+    pub report: Artifact,
+    /// The competition's submission file.
+    pub submission: Artifact,
+}
