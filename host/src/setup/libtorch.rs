@@ -6,14 +6,15 @@ use std::process::Command;
 use anyhow::{Result, bail, ensure};
 use fs_err as fs;
 
-use super::{cache, run_tool, variable};
-use crate::files::{self, Lock};
+use super::wheel::Wheel;
+use super::{cache, variable};
 
 /// The one version that tch 0.24 binds.
 pub const VERSION: &str = "2.11.0";
 
-/// The wheel's CPU library links against these two, even where there is no card.
-const CPU_COMPANIONS: [&str; 2] = ["nvidia-cuda-runtime==13.0.96", "nvidia-cuda-cupti==13.0.85"];
+// The wheel's CPU library links against these two, even where there is no card.
+const CUDA_RUNTIME: &str = "nvidia-cuda-runtime==13.0.96";
+const CUDA_PROFILER: &str = "nvidia-cuda-cupti==13.0.85";
 
 const FIND_INSTALLED: &str =
     "import importlib.util as u; print(u.find_spec('torch').submodule_search_locations[0])";
@@ -53,34 +54,18 @@ impl Libtorch {
             return Ok(found);
         }
         let home = home(flavour)?;
-        let _lock = Lock::take(&home.with_added_extension("lock"), "fetching libtorch")?;
         let folder = home.join("torch");
         let fetched = Self { folder };
-        if fetched.check(flavour).is_err() {
-            tracing::info!("fetching libtorch {VERSION}, once, into {}", home.display());
-            let draft = home.with_added_extension("draft");
-            files::if_present(fs::remove_dir_all(&draft))?;
-            let mut pip = Command::new("python3");
-            pip.args([
-                "-m",
-                "pip",
-                "install",
-                "--quiet",
-                "--no-compile",
-                "--no-user",
-            ]);
-            pip.env("PIP_ROOT_USER_ACTION", "ignore");
-            pip.arg("--target")
-                .arg(&draft)
-                .arg(format!("torch=={VERSION}"));
-            if flavour == Flavour::Cpu {
-                pip.arg("--no-deps").args(CPU_COMPANIONS);
-            }
-            let remedy = "install Python 3.10 or later with pip, or set LIBTORCH";
-            run_tool(&mut pip, remedy)?;
-            files::if_present(fs::remove_dir_all(&home))?;
-            fs::rename(draft, home)?;
-        }
+        let torch = format!("torch=={VERSION}");
+        let wheel = Wheel {
+            title: &format!("libtorch {VERSION}"),
+            variable: "LIBTORCH",
+            packages: match flavour {
+                Flavour::Cpu => &["--no-deps", &torch, CUDA_RUNTIME, CUDA_PROFILER],
+                Flavour::Cuda => &[&torch],
+            },
+        };
+        wheel.fetch(&home, || fetched.check(flavour).is_ok())?;
         Ok(fetched)
     }
 

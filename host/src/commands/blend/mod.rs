@@ -1,10 +1,52 @@
 //! `host blend`
 
+mod columns;
+mod held_out;
+mod labels;
+mod options;
+mod predictions;
+mod report;
+mod submission;
+
+use anyhow::Result;
+use host_blend::LightGbm;
+
+use self::held_out::HeldOut;
+use self::labels::Labels;
+pub use self::options::Options;
+use self::report::Report;
+use self::submission::Submission;
+use crate::error::bad_input;
+use crate::setup::lightgbm;
 use crate::terminal::Answer;
 
-#[derive(Debug, clap::Args)]
-pub struct Options {}
+pub fn blend(options: &Options) -> Result<Answer> {
+    let method = options.method()?;
+    options.check_test_files()?;
+    let (held_out, submission) = read(options).map_err(|error| bad_input!("{error}"))?;
+    let singles = report::single_files(options, &held_out)?;
 
-pub fn blend(_: &Options) -> anyhow::Result<Answer> {
-    anyhow::bail!("not built")
+    let open = || anyhow::Ok(LightGbm::open(&lightgbm::find_or_fetch()?)?);
+    let library = method.needs_lightgbm().then(open).transpose()?;
+    let library = library.as_ref();
+    let folds = held_out.folds.as_deref().unwrap_or_default();
+    let (fits, decision) = method.cross_fit(&held_out.opinions, folds, &held_out.truth, library)?;
+    let report = Report::new(options, &method, &held_out, singles, &fits, &decision)?;
+
+    if let Some((submission, out)) = submission.zip(options.out.as_deref()) {
+        let decision = method.apply(&fits, &submission.opinions, library)?;
+        submission.write(out, &decision, options.metric)?;
+    }
+    Ok(report.answer())
+}
+
+/// Reads every file before any fitting, so that a mistake shows at once.
+fn read(options: &Options) -> host_tables::Result<(HeldOut, Option<Submission<'_>>)> {
+    let labels = Labels::read(options)?;
+    let all = options.files.iter().chain(&options.tests);
+    let mut files = predictions::read_all(all, &labels, &options.probability_columns)?;
+    let tests = files.split_off(options.files.len());
+    let held_out = HeldOut::join(&files, &labels)?;
+    let submission = (!tests.is_empty()).then(|| Submission::join(&tests, labels));
+    Ok((held_out, submission.transpose()?))
 }
