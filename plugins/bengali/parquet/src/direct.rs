@@ -8,6 +8,7 @@ use parquet::basic::{Encoding, Type};
 use parquet::column::page::{Page, PageReader};
 use parquet::schema::types::ColumnDescriptor;
 
+use crate::dictionary::Dictionary;
 use crate::{MAX_ROWS, hybrid};
 
 /// Fills `out` with the column's values from the row `start` on.
@@ -18,12 +19,14 @@ pub fn decode(
     mut out: &mut [u8],
 ) -> Option<()> {
     let mut skip = start;
-    let mut dictionary = Vec::new();
+    let mut dictionary = None;
     let mut unpacked = Vec::new();
     while !out.is_empty() {
         let next = pages.peek_next_page().ok()??;
         if next.is_dict {
-            dictionary = read_dictionary(&pages.get_next_page().ok()??, column)?;
+            let page = pages.get_next_page().ok()??;
+            let fill = |entries: &mut [u8]| plain(page.buffer(), column, 0, entries);
+            dictionary = Some(Dictionary::new(page.num_values() as usize, fill)?);
             continue;
         }
         let rows = next.num_levels.filter(|&rows| rows <= MAX_ROWS)?;
@@ -41,20 +44,13 @@ pub fn decode(
             Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY => {
                 let (&bits, indices) = values.split_first()?;
                 hybrid::decode(indices, bits, &mut unpacked)?;
-                look_up(&unpacked[skip..], &dictionary, wanted)?;
+                dictionary.as_ref()?.look_up(&unpacked[skip..], wanted)?;
             }
             _ => return None,
         }
         skip = 0;
     }
     Some(())
-}
-
-fn read_dictionary(page: &Page, column: &ColumnDescriptor) -> Option<Vec<u8>> {
-    let size = page.num_values();
-    let mut dictionary = (size <= 256).then(|| vec![0; size as usize])?;
-    plain(page.buffer(), column, 0, &mut dictionary)?;
-    Some(dictionary)
 }
 
 /// A data page's encoded values, if none of its first `levels.len()` rows is null.
@@ -108,16 +104,4 @@ fn narrow<const SIZE: usize, T: Into<u64>>(
         *pixel = value as u8;
     }
     (all_bits <= 255).then_some(())
-}
-
-fn look_up(indices: &[u8], dictionary: &[u8], out: &mut [u8]) -> Option<()> {
-    let highest = indices.iter().copied().fold(0, u8::max);
-    dictionary.get(usize::from(highest))?;
-    // Any byte is a valid index into a full table, so the loop needs no bounds checks.
-    let mut table = [0; 256];
-    table[..dictionary.len()].copy_from_slice(dictionary);
-    for (pixel, &index) in out.iter_mut().zip(indices) {
-        *pixel = table[usize::from(index)];
-    }
-    Some(())
 }

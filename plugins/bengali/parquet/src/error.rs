@@ -27,6 +27,8 @@ impl Error {
 pub(crate) enum Problem {
     #[error("cannot be read: {0}; check the path and its permissions")]
     Io(#[from] std::io::Error),
+    #[error("reading it takes {} MB of memory ({cause}); close other programs", bytes / 1_000_000)]
+    Memory { bytes: usize, cause: std::io::Error },
     #[error("is not a parquet file (it does not start with `PAR1`); download or write it again")]
     NotParquet,
     #[error("is cut off (it does not end with `PAR1`); download or write it again")]

@@ -14,6 +14,7 @@
 
 mod chunk;
 mod columns;
+mod dictionary;
 mod direct;
 mod error;
 mod footer;
@@ -52,7 +53,7 @@ fn read_images(path: &Path, each_image: &mut dyn FnMut(&str, &[u8])) -> Result<(
     let source = Source::open(path)?;
     let mut footer = Footer::open(&source)?;
     let columns = Columns::find(footer.schema())?;
-    let mut window = Window::new();
+    let mut window = Window::default();
     while let Some(group) = footer.next_row_group()? {
         let chunk = |column| Chunk::new(&source, &group, column);
         let pixel = |index: usize| chunk(columns.pixels[index]);

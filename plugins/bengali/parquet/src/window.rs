@@ -3,6 +3,7 @@
 use std::array;
 use std::ops::Range;
 
+use memmap2::MmapMut;
 use rayon::prelude::*;
 
 use crate::PIXELS;
@@ -15,8 +16,11 @@ const FEWEST_ROWS: usize = 16_384;
 const MOST_ROWS: usize = 65_536;
 /// The side of a tile that is transposed at once: one cache line.
 const TILE: usize = 64;
-/// Images that are put together at once. They fit a core's second-level cache.
+const STRIPS: usize = PIXELS.div_ceil(TILE);
+/// Images that one core puts together at once. They fit its second-level cache.
 const BATCH: usize = 16;
+/// Images that all cores put together before the caller gets them. They fit the shared cache.
+const ROUND: usize = 16 * BATCH;
 
 /// The rows of the window that begins at `start`.
 ///
@@ -27,20 +31,17 @@ pub fn rows_from(start: usize, sample: &Chunk) -> Result<Range<usize>, Problem> 
     Ok(start..end.min(start + MOST_ROWS))
 }
 
-/// `TILE` adjacent pixels of each image.
-type Strip = Vec<[u8; TILE]>;
+/// `TILE` adjacent pixels of one image.
+type Line = [u8; TILE];
 
+#[derive(Default)]
 pub struct Window {
-    strips: Vec<Strip>,
+    /// `STRIPS` strips, each with the same line of every image.
+    memory: Option<MmapMut>,
     rows: usize,
 }
 
 impl Window {
-    pub fn new() -> Self {
-        let strips = vec![Strip::new(); PIXELS.div_ceil(TILE)];
-        Self { strips, rows: 0 }
-    }
-
     /// Has `read_pixel` write each pixel's value in all the rows. The lowest pixel's error wins.
     pub fn fill(
         &mut self,
@@ -48,41 +49,62 @@ impl Window {
         read_pixel: impl Fn(usize, &mut [u8]) -> Result<(), Problem> + Sync,
     ) -> Result<(), Problem> {
         self.rows = rows;
-        let stride = rows.next_multiple_of(TILE);
-        let fill_strip = |columns: &mut Vec<u8>, (index, strip): (usize, &mut Strip)| {
+        let stride = self.stride();
+        let fill_strip = |columns: &mut Vec<u8>, (index, strip): (usize, &mut [Line])| {
             for (pixel, column) in (index * TILE..PIXELS).zip(columns.chunks_exact_mut(stride)) {
                 read_pixel(pixel, &mut column[..rows])?;
             }
-            if strip.len() < stride {
-                *strip = vec![[0; TILE]; stride];
-            }
-            transpose(columns, &mut strip[..stride]);
+            transpose(columns, strip);
             Ok(())
         };
-        let strips = self.strips.par_iter_mut().enumerate();
+        let (lines, _) = self.reserve(STRIPS * stride * TILE)?.as_chunks_mut();
+        let strips = lines.par_chunks_exact_mut(stride).enumerate();
         let results = strips.map_init(|| vec![0; TILE * stride], fill_strip);
         results.find_first(Result::is_err).unwrap_or(Ok(()))
     }
 
     /// Calls `each_image` with each row's number in the window, and its pixels.
     pub fn for_each(&self, mut each_image: impl FnMut(usize, &[u8])) {
-        let mut images = vec![vec![[0; TILE]; self.strips.len()]; BATCH];
-        for start in (0..self.rows).step_by(BATCH) {
-            let rows = start..self.rows.min(start + BATCH);
-            for (index, strip) in self.strips.iter().enumerate() {
-                for (image, pixels) in images.iter_mut().zip(&strip[rows.clone()]) {
-                    image[index] = *pixels;
+        let (lines, _) = self.memory.as_deref().unwrap_or_default().as_chunks();
+        let mut images = vec![vec![[0; TILE]; STRIPS]; ROUND.min(self.rows)];
+        for start in (0..self.rows).step_by(ROUND) {
+            images.truncate(self.rows - start);
+            let batches = images.par_chunks_mut(BATCH).enumerate();
+            batches.for_each(|(batch, images)| {
+                for (index, strip) in lines.chunks(self.stride()).take(STRIPS).enumerate() {
+                    for (image, line) in images.iter_mut().zip(&strip[start + batch * BATCH..]) {
+                        image[index] = *line;
+                    }
                 }
-            }
-            for (row, image) in rows.zip(&images) {
+            });
+            for (row, image) in (start..).zip(&images) {
                 each_image(row, &image.as_flattened()[..PIXELS]);
             }
         }
     }
+
+    /// The lines of a strip: whole tiles.
+    fn stride(&self) -> usize {
+        self.rows.next_multiple_of(TILE)
+    }
+
+    fn reserve(&mut self, bytes: usize) -> Result<&mut [u8], Problem> {
+        let kept = self.memory.take().filter(|memory| memory.len() >= bytes);
+        let memory = kept.map_or_else(|| allocate(bytes), Ok)?;
+        Ok(&mut self.memory.insert(memory)[..bytes])
+    }
+}
+
+/// Asks for huge pages, since faulting in and freeing small ones takes a tenth of all the time.
+fn allocate(bytes: usize) -> Result<MmapMut, Problem> {
+    let memory = MmapMut::map_anon(bytes).map_err(|cause| Problem::Memory { bytes, cause })?;
+    #[cfg(target_os = "linux")]
+    memory.advise(memmap2::Advice::HugePage).ok();
+    Ok(memory)
 }
 
 /// Turns `TILE` columns, one after another and each as long as `rows`, into those rows.
-fn transpose(columns: &[u8], rows: &mut [[u8; TILE]]) {
+fn transpose(columns: &[u8], rows: &mut [Line]) {
     let (words, _) = columns.as_chunks::<8>();
     let (lines, _) = words.as_chunks::<{ TILE / 8 }>();
     let (tiles, _) = rows.as_chunks_mut::<TILE>();
