@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use host_abi::{DATA, Request, Speed};
+use host_abi::{BenchRequest, DATA, Request, Speed};
 use serde_json::json;
 
 use crate::cli;
@@ -21,7 +21,7 @@ pub fn bench(options: &cli::Bench) -> Result<Answer> {
     let root = Root::find(Some(scratch.path()))?;
     let session = Session::open(&root, recipe, &options.machine, Some(1))?;
     let data = &inputs::hash(&[DATA], &supply, &session)?[DATA];
-    let request = Request::Bench {
+    let request = BenchRequest {
         recipe: session.recipe.for_plugin(),
         member: options.member.clone(),
         batch: options.batch.map(usize::from),
@@ -30,7 +30,7 @@ pub fn bench(options: &cli::Bench) -> Result<Answer> {
         cache: session.cache.clone(),
         compute: session.compute.clone(),
     };
-    let speed: Speed = session.ask("bench", request)?;
+    let speed: Speed = session.ask("bench", Request::Bench(request))?;
 
     let Speed {
         member,

@@ -32,7 +32,7 @@ pub fn setup(copy_to: Option<&Path>) -> Result<Answer> {
     if let Some(folder) = copy_to {
         copy_file(
             &lightgbm,
-            &folder.join(plugins::BESIDE_HOST).join("lib_lightgbm.so"),
+            &folder.join(plugins::BESIDE_HOST).join(lightgbm::FILE),
         )?;
         copy_file(&std::env::current_exe()?, &folder.join("host"))?;
     }

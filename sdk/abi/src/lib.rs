@@ -10,8 +10,8 @@ mod table;
 pub use digest::Digest;
 pub use failure::{Failure, Fault};
 pub use message::{
-    Agreement, Cache, Compute, Device, Event, Level, Manifest, Numerics, Outputs, Progress,
-    Request, Selection, Speed, Supply, TaskRequest,
+    Agreement, BenchRequest, Cache, Compute, Device, Event, Level, Manifest, Numerics, Outputs,
+    Progress, Request, Selection, Speed, Supply, TaskRequest,
 };
 pub use plan::{Artifact, DATA, Plan, Products, Source, Task};
 pub use report::{Report, Scored};

@@ -32,16 +32,27 @@ pub enum Request {
     /// Take one training step of each member on the device and on the CPU, and answer with a list
     /// of [`Agreement`]s.
     Compare { recipe: Value, compute: Compute },
-    /// Time a member (the first by default) and answer with its [`Speed`].
-    Bench {
-        recipe: Value,
-        member: Option<String>,
-        batch: Option<usize>,
-        data: PathBuf,
-        manifest: PathBuf,
-        cache: Cache,
-        compute: Compute,
-    },
+    /// Time a member and answer with its [`Speed`].
+    Bench(BenchRequest),
+}
+
+/// What to time.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct BenchRequest {
+    /// The whole recipe.
+    pub recipe: Value,
+    /// The first by default.
+    pub member: Option<String>,
+    /// The member's own by default, or less if memory is short.
+    pub batch: Option<usize>,
+    /// The competition's folder.
+    pub data: PathBuf,
+    /// The file of its [`Manifest`].
+    pub manifest: PathBuf,
+    /// Where to keep what can be made again.
+    pub cache: Cache,
+    /// Where to compute.
+    pub compute: Compute,
 }
 
 /// The part of a recipe to run. An empty list means all.

@@ -39,6 +39,17 @@ impl Matrix {
         Self::new(first.columns, means.collect())
     }
 
+    /// The rows of one or more matrices of one width, one matrix after the other.
+    pub fn stack<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut parts = parts.into_iter();
+        let mut whole = parts.next().expect("at least one matrix").clone();
+        for part in parts {
+            assert_eq!(part.columns, whole.columns, "the widths differ");
+            whole.values.extend(&part.values);
+        }
+        whole
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.values.len() / self.columns

@@ -19,6 +19,7 @@
 
 mod canvas;
 mod decode;
+mod fingerprint;
 mod kernels;
 mod mix;
 mod parameters;
@@ -32,6 +33,7 @@ mod view;
 
 pub use canvas::Buffers;
 pub use decode::{DecodeError, MAX_PIXELS, decode};
+pub use fingerprint::Fingerprint;
 pub use mix::{Mix, Mixed, PairPatch};
 pub use pipeline::Pipeline;
 pub use pixels::Image;

@@ -75,6 +75,12 @@ impl Sheet {
         rows.filter(|row| (0..self.headers.len()).any(|column| !row.text(column).is_empty()))
     }
 
+    /// A column's cells as written.
+    pub fn texts(&self, name: &str) -> Result<Vec<String>> {
+        let column = self.column(name)?;
+        Ok(self.rows().map(|row| row.text(column).to_owned()).collect())
+    }
+
     /// A column of ids as written. Empty and repeated ones are refused.
     pub fn ids(&self, name: &str) -> Result<Vec<String>> {
         let column = self.column(name)?;
@@ -93,7 +99,7 @@ impl Sheet {
             }
         }
         problems.finish()?;
-        Ok(self.rows().map(|row| row.text(column).to_owned()).collect())
+        self.texts(name)
     }
 
     /// A column of the classes `0..classes`. Anything else is refused.

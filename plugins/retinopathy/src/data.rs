@@ -1,0 +1,55 @@
+//! The competition's folder, which is in Kaggle's usual layout.
+
+use std::path::Path;
+
+use host_plugin::tables::{LabelSheet, Target};
+use host_plugin::{Data, Folder, Input, Result, Samples};
+use serde::{Deserialize, Serialize};
+
+use crate::{GRADES, demo, inputs};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fundi {}
+
+impl Data for Fundi {
+    const INPUTS: &[Input] = &inputs::ALL;
+
+    fn labels(&self) -> LabelSheet {
+        sheet("train.csv", ["id_code", "diagnosis"])
+    }
+
+    /// The patient, where an id such as `10_left` shows one.
+    fn group(&self, id: &str, _: &[u32]) -> String {
+        let id = id.to_lowercase();
+        let stem = id.rsplit_once('.').map_or(id.as_str(), |(stem, _)| stem);
+        let patient = ["_left", "_right"]
+            .into_iter()
+            .find_map(|eye| stem.strip_suffix(eye));
+        patient.unwrap_or(&id).to_owned()
+    }
+
+    fn read_input(&self, name: &str, folder: &Folder) -> Result<Samples> {
+        inputs::read(name, folder)
+    }
+
+    fn demo(&self, folder: &Path) -> Result<()> {
+        demo::competition(folder, &self.labels())
+    }
+
+    fn demo_input(&self, name: &str, folder: &Path) -> Result<()> {
+        demo::input(name, folder)
+    }
+}
+
+pub fn sheet(file: &str, [id_column, grade_column]: [&str; 2]) -> LabelSheet {
+    let targets = vec![Target {
+        name: grade_column.into(),
+        classes: GRADES,
+    }];
+    LabelSheet {
+        file: file.into(),
+        id_column: id_column.into(),
+        targets,
+    }
+}

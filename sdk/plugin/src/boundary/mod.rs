@@ -1,0 +1,46 @@
+//! The plugin's side of the C table: requests in, events out, and no panic across.
+
+mod events;
+mod export;
+mod panics;
+
+pub use host_abi::{ABI_VERSION, Table};
+use host_abi::{DATA, Request};
+use serde_json::{Value, json};
+
+pub(crate) use self::events::Meter;
+pub use self::export::serve;
+use crate::recipe::Recipe;
+use crate::{Data, Plugin, Result, bench, compare, engine, plan, tasks};
+
+fn answer<P: Plugin>(request: &[u8]) -> Result<Value> {
+    Ok(match serde_json::from_slice(request)? {
+        Request::Plan {
+            recipe,
+            selection,
+            supply,
+        } => {
+            json!(plan::plan(
+                &Recipe::<P>::read(recipe)?,
+                &selection,
+                &supply
+            )?)
+        }
+        Request::Demo { recipe, folder } => {
+            let data = Recipe::<P>::read(recipe)?.data;
+            fs_err::create_dir(folder.join(DATA))?;
+            data.demo(&folder.join(DATA))?;
+            for input in P::Data::INPUTS {
+                fs_err::create_dir(folder.join(input.name))?;
+                data.demo_input(input.name, &folder.join(input.name))?;
+            }
+            Value::Null
+        }
+        Request::Task(request) => json!(tasks::run::<P>(&request)?),
+        Request::Probe(compute) => json!(engine::probe(&compute)?),
+        Request::Compare { recipe, compute } => {
+            json!(compare::members(&Recipe::<P>::read(recipe)?, &compute)?)
+        }
+        Request::Bench(request) => json!(bench::bench::<P>(&request)?),
+    })
+}

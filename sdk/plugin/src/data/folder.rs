@@ -1,0 +1,88 @@
+//! A data folder as the host hashed it.
+
+use std::path::{Path, PathBuf};
+
+use host_abi::{Digest, Manifest};
+use host_tables::{LabelSheet, Labels, Sheet};
+
+use crate::{Failure, Result};
+
+const IMAGE_EXTENSIONS: [&str; 7] = ["bmp", "jpeg", "jpg", "png", "tif", "tiff", "webp"];
+
+/// The competition's folder, or an input's. Whatever is read through it is what the run records.
+#[derive(Debug)]
+pub struct Folder {
+    path: PathBuf,
+    manifest: Manifest,
+}
+
+impl Folder {
+    pub(crate) fn open(path: &Path, manifest: &Path) -> Result<Self> {
+        let manifest = serde_json::from_slice(&fs_err::read(manifest)?)?;
+        Ok(Self {
+            path: path.to_owned(),
+            manifest,
+        })
+    }
+
+    /// The paths of all files within it, sorted, with `/` between their parts.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.manifest.keys().map(String::as_str)
+    }
+
+    /// The [`Folder::files`] that have the extension of an image.
+    pub fn images(&self) -> impl Iterator<Item = &str> {
+        let is_known = |found: &str| {
+            IMAGE_EXTENSIONS
+                .iter()
+                .any(|known| known.eq_ignore_ascii_case(found))
+        };
+        self.files()
+            .filter(move |file| file.rsplit_once('.').is_some_and(|(_, end)| is_known(end)))
+    }
+
+    /// Reads a CSV or Excel file that has these columns.
+    pub fn sheet(&self, file: &str, columns: &[&str]) -> Result<Sheet> {
+        Ok(Sheet::read(&self.verified(file)?, columns)?)
+    }
+
+    /// Reads a sheet of ids and labels.
+    pub fn labels(&self, sheet: &LabelSheet) -> Result<Labels> {
+        Ok(sheet.read_file(&self.verified(&sheet.file)?)?)
+    }
+
+    /// The error for a folder that has no `what`.
+    pub fn lacks(&self, what: &str) -> Failure {
+        let folder = self.path.display();
+        Failure::input(format!(
+            "{folder} has no {what}; give the folder as its publisher ships it, unpacked"
+        ))
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn digest(&self, file: &str) -> Result<Digest> {
+        self.manifest
+            .get(file)
+            .copied()
+            .ok_or_else(|| self.lacks(file))
+    }
+
+    /// The path of a file that still has its digest.
+    pub(crate) fn verified(&self, file: &str) -> Result<PathBuf> {
+        let (digest, path) = (self.digest(file)?, self.path.join(file));
+        match Digest::of_file(&path) {
+            Ok(found) if found == digest => Ok(path),
+            _ => Err(changed(&path)),
+        }
+    }
+}
+
+pub fn changed(path: &Path) -> Failure {
+    Failure::input(format!(
+        "{} changed or vanished during the run; run again",
+        path.display()
+    ))
+}

@@ -1,0 +1,216 @@
+//! Training batches: which rows meet, and what is done to their pixels and labels.
+
+use std::collections::BTreeMap;
+
+use host_random::Seed;
+use host_tables::Target;
+use host_vision::{Mix, Mixed, PairPatch, Pipeline, Size};
+
+use super::Workspace;
+use crate::data::{Pictures, Sample};
+use crate::recipe::Regime;
+use crate::{Failure, Result, Train};
+
+/// A row to train on.
+#[derive(Debug, Clone)]
+pub struct Row {
+    pub sample: Sample,
+    pub labels: Vec<u32>,
+    /// Another label for the first target, which stands in for it in some epochs.
+    pub sometimes: Option<u32>,
+}
+
+pub struct Batch {
+    /// N×H×W×C.
+    pub pixels: Vec<u8>,
+    /// As `labels[target][row]`.
+    pub labels: Vec<Vec<i64>>,
+    pub mixed: Option<Mixed>,
+}
+
+impl Batch {
+    /// Noise, for timing and for comparing devices.
+    pub fn random(rows: usize, image_length: usize, targets: &[Target], seed: Seed) -> Self {
+        let mut draws = seed.with("noise").draws();
+        let pixels = (0..rows * image_length)
+            .map(|_| draws.bits() as u8)
+            .collect();
+        let labels = |target: &Target| {
+            (0..rows)
+                .map(|_| draws.below(target.classes) as i64)
+                .collect()
+        };
+        Self {
+            pixels,
+            labels: targets.iter().map(labels).collect(),
+            mixed: None,
+        }
+    }
+}
+
+/// The rows of one forward pass, and its place in the epoch.
+pub struct Lot {
+    pub rows: Vec<usize>,
+    pub seed: Seed,
+    /// Its share of the rows of its step.
+    pub share: f64,
+    /// If a step follows it, the share of the epoch that lay before that step.
+    pub step_at: Option<f64>,
+}
+
+pub struct Feed<'a> {
+    pictures: &'a Pictures,
+    rows: &'a [Row],
+    size: Size,
+    augment: Pipeline,
+    mix: Option<Mix>,
+    pair: Option<PairPatch>,
+    flip_chance: f64,
+    by_class: BTreeMap<u32, Vec<usize>>,
+}
+
+impl<'a> Feed<'a> {
+    pub fn new<T: Train>(
+        pictures: &'a Pictures,
+        rows: &'a [Row],
+        size: Size,
+        regime: &Regime<T>,
+    ) -> Result<Self> {
+        let mut by_class: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (place, row) in rows.iter().enumerate() {
+            by_class.entry(row.labels[0]).or_default().push(place);
+        }
+        let augment = Pipeline::new(&regime.augment, size).map_err(Failure::task)?;
+        Ok(Self {
+            pictures,
+            rows,
+            size,
+            augment,
+            mix: regime.mix.clone(),
+            pair: regime.pair.clone(),
+            flip_chance: regime.flip_chance,
+            by_class,
+        })
+    }
+
+    pub fn rows(&self) -> &[Row] {
+        self.rows
+    }
+
+    pub fn class_counts(&self, targets: &[Target]) -> Vec<Vec<usize>> {
+        let mut counts: Vec<_> = targets
+            .iter()
+            .map(|target| vec![0; target.classes])
+            .collect();
+        for row in self.rows {
+            for (counts, &label) in counts.iter_mut().zip(&row.labels) {
+                counts[label as usize] += 1;
+            }
+        }
+        counts
+    }
+
+    /// `epoch` and `batch` are the seeds of those two.
+    pub fn batch(
+        &self,
+        rows: &[usize],
+        epoch: Seed,
+        batch: Seed,
+        workspace: &mut Workspace,
+    ) -> Result<Batch> {
+        let channels = self.pictures.channels();
+        let mut pixels = Vec::with_capacity(rows.len() * self.size.area() * channels);
+        let mut labels = vec![Vec::new(); self.rows[0].labels.len()];
+        for row in rows.iter().map(|&place| &self.rows[place]) {
+            let (seed, start) = (self.pictures.seed_of(row.sample, epoch), pixels.len());
+            let image = self.pictures.get(row.sample, &mut workspace.prepare)?;
+            pixels.extend_from_slice(
+                self.augment
+                    .apply(&image, seed.with("augment"), &mut workspace.pipeline)
+                    .pixels(),
+            );
+
+            if let Some(region) = self
+                .pair
+                .as_ref()
+                .and_then(|pair| pair.draw(seed.with("pair"), self.size))
+            {
+                let (kin, seed) = (&self.by_class[&row.labels[0]], seed.with("partner"));
+                let partner = self.rows[kin[seed.draws().below(kin.len())]].sample;
+                let image = self.pictures.get(partner, &mut workspace.prepare)?;
+                region.copy(
+                    self.augment.apply(&image, seed, &mut workspace.pipeline),
+                    &mut pixels[start..],
+                );
+            }
+
+            let flipped = row
+                .sometimes
+                .filter(|_| seed.with("flip").draws().chance(self.flip_chance));
+            let first = flipped.unwrap_or(row.labels[0]);
+            for (column, &label) in labels
+                .iter_mut()
+                .zip([&first].into_iter().chain(&row.labels[1..]))
+            {
+                column.push(label.into());
+            }
+        }
+        let mixed = self
+            .mix
+            .as_ref()
+            .and_then(|mix| mix.apply(&mut pixels, self.size, channels, batch.with("mix")));
+        Ok(Batch {
+            pixels,
+            labels,
+            mixed,
+        })
+    }
+}
+
+/// Deals `used` of the shuffled rows into batches of at most `batch`. Their sizes differ by one at
+/// most, since a last batch of a few rows would upset the norms' statistics.
+pub fn deal(rows: usize, used: usize, batch: usize, accumulate: usize, epoch: Seed) -> Vec<Lot> {
+    let order = epoch.with("order").draws().permutation(rows);
+    // Batch norm cannot train on a single row, so batches of two take an odd one in.
+    let count = used.div_ceil(batch).min((used / batch.min(2)).max(1));
+    let edge = |lot: usize| lot.min(count) * used / count;
+    let lot = |lot: usize| {
+        let (step, first) = (lot / accumulate, lot - lot % accumulate);
+        let rows = order[edge(lot)..edge(lot + 1)].to_vec();
+        let is_last = lot + 1 == count.min(first + accumulate);
+        Lot {
+            share: rows.len() as f64 / (edge(first + accumulate) - edge(first)) as f64,
+            step_at: is_last.then(|| step as f64 / count.div_ceil(accumulate) as f64),
+            seed: epoch.with("batch").at(lot as u64),
+            rows,
+        }
+    };
+    (0..count).map(lot).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_epoch_has_each_row_once_in_even_batches_whose_shares_fill_each_step() {
+        let mut draws = Seed::new(0).draws();
+        for case in 0..500 {
+            let (rows, batch, accumulate) =
+                (2 + draws.below(90), 1 + draws.below(20), 1 + draws.below(4));
+            let lots = deal(rows, rows, batch, accumulate, Seed::new(case));
+            let mut all: Vec<_> = lots.iter().flat_map(|lot| lot.rows.clone()).collect();
+            all.sort_unstable();
+            assert!(all.into_iter().eq(0..rows));
+
+            let sizes = || lots.iter().map(|lot| lot.rows.len());
+            let (least, most) = (sizes().min().unwrap(), sizes().max().unwrap());
+            assert!(least >= batch.min(2) && most <= least + 1);
+            assert!(most <= batch || (batch, most) == (2, 3));
+            for step in lots.split_inclusive(|lot| lot.step_at.is_some()) {
+                assert!(step.len() <= accumulate && step[step.len() - 1].step_at.is_some());
+                assert!((step.iter().map(|lot| lot.share).sum::<f64>() - 1.0).abs() < 1e-12);
+            }
+        }
+    }
+}

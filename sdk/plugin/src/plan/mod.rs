@@ -1,0 +1,218 @@
+//! Turns a recipe into a graph of tasks.
+//!
+//! Each method asks for one artifact and plans what it needs first, once. So the graph holds only
+//! what the chosen members and folds need, in an order that can run.
+
+mod data;
+mod networks;
+mod scope;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use host_abi::{Artifact, DATA, Plan, Products, Selection, Source, Supply, Task};
+
+use self::scope::Scope;
+use crate::recipe::{Keep, Member, RANDOM, Recipe};
+use crate::tasks::artifacts::{self, LIGHTGBM, PRETRAINED, Subject, TEST, TRAIN};
+use crate::tasks::{Combine, Job, Submit};
+use crate::{Data, Ensemble, Failure, FitsOn, Plugin, Result};
+
+pub use self::scope::fold_count;
+
+/// The inputs of a task.
+#[derive(Default)]
+struct Needs(BTreeMap<String, Source>);
+
+impl Needs {
+    fn artifact(&mut self, artifact: Artifact) {
+        self.0
+            .insert(artifact.to_string(), Source::Artifact(artifact));
+    }
+
+    fn folder(&mut self, name: &str) {
+        self.0
+            .insert(name.to_owned(), Source::Folder(name.to_owned()));
+    }
+
+    /// `key` is where the recipe names them.
+    fn pretrained(&mut self, name: &str, key: String) {
+        if name != RANDOM {
+            self.0.insert(
+                PRETRAINED.to_owned(),
+                Source::Weights {
+                    name: name.to_owned(),
+                    key,
+                },
+            );
+        }
+    }
+
+    fn lightgbm_for<E: Ensemble>(&mut self, ensembles: &[E]) {
+        if ensembles.iter().any(E::needs_lightgbm) {
+            self.0.insert(LIGHTGBM.to_owned(), Source::LightGbm);
+        }
+    }
+}
+
+struct Planner<'a, P: Plugin> {
+    recipe: &'a Recipe<P>,
+    scope: &'a Scope,
+    tasks: Vec<Task>,
+    planned: BTreeSet<String>,
+}
+
+pub fn plan<P: Plugin>(recipe: &Recipe<P>, selection: &Selection, supply: &Supply) -> Result<Plan> {
+    let scope = &Scope::new(recipe, selection, supply)?;
+    let mut planner = Planner {
+        recipe,
+        scope,
+        tasks: Vec::new(),
+        planned: BTreeSet::new(),
+    };
+    let members: Vec<&str> = scope
+        .members
+        .iter()
+        .map(|&place| recipe.names()[place])
+        .collect();
+    let ensemble = match members.len() == recipe.members.len() {
+        true => recipe.ensemble.clone(),
+        false => recipe
+            .ensemble
+            .narrowed(&members)
+            .map_err(|why| Failure::input(format!("--member: {why}")))?,
+    };
+
+    // Whatever is wrong with any folder shows before the first network trains.
+    for set in scope.sets() {
+        planner.set(&set)?;
+    }
+    let folds = planner.folds(TRAIN)?;
+    let report = planner.ensemble(&ensemble)?;
+    let submission = planner.submission(ensemble)?;
+    Ok(Plan {
+        members: members.into_iter().map(str::to_owned).collect(),
+        inputs: scope
+            .inputs
+            .iter()
+            .map(|input| (input.name.to_owned(), input.about.to_owned()))
+            .collect(),
+        tasks: planner.tasks,
+        products: Products {
+            folds,
+            report,
+            submission,
+        },
+    })
+}
+
+impl<P: Plugin> Planner<'_, P> {
+    /// Plans the task that writes `artifact`, unless it is planned already.
+    fn once(
+        &mut self,
+        artifact: Artifact,
+        describe: impl FnOnce(&mut Self, &mut Needs) -> Result<Job<P>>,
+    ) -> Result<Artifact> {
+        if self.planned.insert(artifact.task.clone()) {
+            let mut needs = Needs::default();
+            let job = describe(self, &mut needs)?;
+            let (name, settings) = (artifact.task.clone(), serde_json::to_value(&job)?);
+            self.tasks.push(Task {
+                name,
+                settings,
+                inputs: needs.0,
+                computes: job.computes(),
+            });
+        }
+        Ok(artifact)
+    }
+
+    fn ensemble(&mut self, ensemble: &P::Ensemble) -> Result<Artifact> {
+        let (recipe, scope) = (self.recipe, self.scope);
+        self.once(artifacts::report(), |planner, needs| {
+            let variants = [vec![ensemble.clone()], ensemble.alternatives()].concat();
+            let on_training = variants.iter().any(|it| it.fits_on() == FitsOn::Training);
+            needs.lightgbm_for(&variants);
+            for set in scope.scored() {
+                needs.artifact(planner.set(&set)?);
+                needs.artifact(planner.folds(&set)?);
+            }
+            for &place in &scope.members {
+                let held_out = scope
+                    .scored()
+                    .into_iter()
+                    .filter(|_| scope.holds_out)
+                    .map(Subject::HeldOut);
+                let passes = ensemble.training_passes(&recipe.members[place].name).len();
+                let subjects: Vec<_> = held_out
+                    .chain((0..passes).filter(|_| on_training).map(Subject::Training))
+                    .collect();
+                for &fold in &scope.folds {
+                    for subject in &subjects {
+                        needs.artifact(planner.predictions(place, fold, subject.clone())?);
+                    }
+                }
+            }
+            let members = || scope.members.iter().map(|&place| &recipe.members[place]);
+            Ok(Job::Ensemble(Combine {
+                ensemble: ensemble.clone(),
+                seed: recipe.seed,
+                labels: recipe.data.labels(),
+                members: members().map(|member| member.name.clone()).collect(),
+                folds: scope.folds.clone(),
+                scored_inputs: scope.scored().split_off(1),
+                optimism: optimism(recipe, scope),
+            }))
+        })
+    }
+
+    fn submission(&mut self, ensemble: P::Ensemble) -> Result<Artifact> {
+        let (recipe, scope) = (self.recipe, self.scope);
+        self.once(artifacts::submission(), |planner, needs| {
+            needs.folder(DATA);
+            needs.artifact(planner.set(TEST)?);
+            needs.artifact(artifacts::fitted());
+            needs.lightgbm_for(std::slice::from_ref(&ensemble));
+            let mut networks = Vec::new();
+            for &place in &scope.members {
+                let member = &recipe.members[place];
+                for fold in scope.test_folds(&member.test_folds) {
+                    needs.artifact(planner.predictions(
+                        place,
+                        fold,
+                        Subject::All(TEST.to_owned()),
+                    )?);
+                    networks.push((member.name.clone(), fold));
+                }
+            }
+            Ok(Job::Submission(Submit {
+                data: recipe.data.clone(),
+                ensemble,
+                networks,
+            }))
+        })
+    }
+}
+
+fn optimism<P: Plugin>(recipe: &Recipe<P>, scope: &Scope) -> Vec<String> {
+    let any = |test: fn(&Member<P>) -> bool| {
+        scope
+            .trained
+            .iter()
+            .any(|&place| test(&recipe.members[place]))
+    };
+    let reasons = [
+        (
+            any(|member| member.stages.iter().any(|stage| stage.keep == Keep::Best)),
+            "the best epoch is picked on the scored rows",
+        ),
+        (
+            any(|member| member.clean.is_some()),
+            "labels are cleaned by networks that trained on the scored rows",
+        ),
+    ];
+    reasons
+        .into_iter()
+        .filter(|(holds, _)| *holds)
+        .map(|(_, why)| why.to_owned())
+        .collect()
+}

@@ -1,0 +1,215 @@
+//! One model of the ensemble, and the slices of it that tasks are keyed on.
+
+use host_nn::Precision;
+use host_optim::OptimizerConfig;
+use host_tables::Target;
+use host_vision::{Mix, PairPatch, Size, Step, View};
+use serde::{Deserialize, Serialize};
+
+use super::{Clean, Extra, PseudoLabels, Stage};
+use crate::{Model, Plugin, Train};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, bound = "")]
+pub struct Member<P: Plugin> {
+    pub name: String,
+    pub model: P::Model,
+    pub weights: String,
+    pub original_head: Option<usize>,
+    pub classes: Option<Vec<u32>>,
+    pub size: Size,
+    #[serde(default)]
+    pub normalize: Normalize,
+    pub precision: Option<Precision>,
+    pub batch: usize,
+
+    #[serde(default)]
+    pub prepare: Vec<Step>,
+    pub augment: Vec<Step>,
+    pub evaluate: Vec<Step>,
+    pub mix: Option<Mix>,
+    pub pair: Option<PairPatch>,
+    #[serde(default = "plain_view")]
+    pub views: Vec<View>,
+    pub held_out_views: Option<Vec<View>>,
+    #[serde(default)]
+    pub test_folds: Vec<u32>,
+
+    pub loss: P::Train,
+    pub optimizer: OptimizerConfig,
+    #[serde(default = "one")]
+    pub accumulate: usize,
+    pub clip: Option<f64>,
+    pub stages: Vec<Stage<P::Train>>,
+    pub pretrain: Option<Pretrain<P::Train>>,
+
+    #[serde(default)]
+    pub extra: Vec<Extra>,
+    pub pseudo_labels: Option<PseudoLabels>,
+    pub clean: Option<Clean>,
+}
+
+fn plain_view() -> Vec<View> {
+    vec![View::default()]
+}
+
+fn one() -> usize {
+    1
+}
+
+/// Training on an input, once for all folds, which then start from its backbone.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, bound = "")]
+pub struct Pretrain<T: Train> {
+    pub input: String,
+    pub loss: Option<T>,
+    pub optimizer: Option<OptimizerConfig>,
+    pub stages: Vec<Stage<T>>,
+}
+
+/// Pixels become `(x / 255 - mean) / std`, with one value for all channels or one for each.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Normalize {
+    pub mean: Vec<f64>,
+    pub std: Vec<f64>,
+}
+
+impl Default for Normalize {
+    fn default() -> Self {
+        Self {
+            mean: vec![0.0],
+            std: vec![1.0],
+        }
+    }
+}
+
+/// All that training and prediction have in common.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(bound = "")]
+pub struct Blueprint<M: Model> {
+    pub model: M,
+    pub size: Size,
+    pub normalize: Normalize,
+    /// By default float32 on a CPU, and mixed on a card.
+    pub precision: Option<Precision>,
+    pub batch: usize,
+    pub prepare: Vec<Step>,
+    pub evaluate: Vec<Step>,
+}
+
+/// All that only training needs.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(bound = "")]
+pub struct Regime<T: Train> {
+    pub augment: Vec<Step>,
+    pub mix: Option<Mix>,
+    pub pair: Option<PairPatch>,
+    /// The chance, in each epoch, that a suspect row takes the teachers' label.
+    pub flip_chance: f64,
+    pub loss: T,
+    pub optimizer: OptimizerConfig,
+    pub accumulate: usize,
+    pub clip: Option<f64>,
+    pub stages: Vec<Stage<T>>,
+}
+
+impl<T: Train> Regime<T> {
+    /// The stage that stands for the whole training, in timings and comparisons.
+    pub fn longest_stage(&self) -> &Stage<T> {
+        let longest = self.stages.iter().rev().max_by_key(|stage| stage.epochs);
+        longest.expect("a member that is trained")
+    }
+
+    /// How many of so many rows one of the stage's epochs trains on.
+    pub fn rows_per_epoch(&self, stage: &Stage<T>, rows: usize, batch: usize) -> usize {
+        stage.steps.map_or(rows, |steps| {
+            rows.min(steps.saturating_mul(batch * self.accumulate))
+        })
+    }
+}
+
+impl<P: Plugin> Member<P> {
+    pub fn blueprint(&self) -> Blueprint<P::Model> {
+        Blueprint {
+            model: self.model.clone(),
+            size: self.size,
+            normalize: self.normalize.clone(),
+            precision: self.precision,
+            batch: self.batch,
+            prepare: self.prepare.clone(),
+            evaluate: self.evaluate.clone(),
+        }
+    }
+
+    pub fn regime(&self) -> Regime<P::Train> {
+        Regime {
+            augment: self.augment.clone(),
+            mix: self.mix.clone(),
+            pair: self.pair.clone(),
+            flip_chance: if let Some(Clean::FlipAtRandom { p }) = self.clean {
+                p
+            } else {
+                0.0
+            },
+            loss: self.loss.clone(),
+            optimizer: self.optimizer.clone(),
+            accumulate: self.accumulate,
+            clip: self.clip,
+            stages: self.stages.clone(),
+        }
+    }
+
+    pub fn pretraining(&self, pretrain: &Pretrain<P::Train>) -> Regime<P::Train> {
+        let own = self.regime();
+        Regime {
+            loss: pretrain.loss.clone().unwrap_or(own.loss),
+            optimizer: pretrain.optimizer.clone().unwrap_or(own.optimizer),
+            stages: pretrain.stages.clone(),
+            flip_chance: 0.0,
+            ..own
+        }
+    }
+
+    /// What it predicts, which is the competition's targets unless it has classes of its own.
+    pub fn targets(&self, competition: &[Target]) -> Vec<Target> {
+        let mapped = self
+            .classes
+            .iter()
+            .flatten()
+            .max()
+            .map(|&last| last as usize + 1);
+        match self.original_head.or(mapped) {
+            Some(classes) => vec![Target {
+                name: competition[0].name.clone(),
+                classes,
+            }],
+            None => competition.to_vec(),
+        }
+    }
+
+    pub fn is_trained(&self) -> bool {
+        !self.stages.is_empty()
+    }
+
+    /// Whether its training rows depend on the teachers' predictions.
+    pub fn is_taught(&self) -> bool {
+        self.is_trained() && (self.pseudo_labels.is_some() || self.clean.is_some())
+    }
+
+    pub fn held_out_views(&self) -> &[View] {
+        self.held_out_views.as_ref().unwrap_or(&self.views)
+    }
+
+    /// The names of the inputs that it would read.
+    pub fn inputs(&self) -> impl Iterator<Item = &str> {
+        let extra = self.extra.iter().map(|extra| &extra.name);
+        let pseudo = self.pseudo_labels.iter().map(|pseudo| &pseudo.input);
+        let pretrain = self.pretrain.iter().map(|pretrain| &pretrain.input);
+        extra
+            .chain(pseudo)
+            .chain(pretrain)
+            .map(String::as_str)
+            .filter(|_| self.is_trained())
+    }
+}

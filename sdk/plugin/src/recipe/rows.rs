@@ -1,0 +1,61 @@
+//! The settings that add, relabel and remove training rows. None of them touches a held-out row.
+
+use std::collections::BTreeMap;
+
+use host_nn::BackboneConfig;
+use host_vision::Size;
+use serde::{Deserialize, Serialize};
+
+/// A labelled input that joins the training rows.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Extra {
+    pub name: String,
+    /// From the input's own classes to the competition's. Rows of other classes are left out.
+    pub classes: Option<BTreeMap<u32, u32>>,
+}
+
+/// The share of an input that the teachers are most sure of, with their labels.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PseudoLabels {
+    pub input: String,
+    pub share: f64,
+}
+
+/// What happens to the rows that the teachers get wrong when they are held out.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(tag = "name", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Clean {
+    /// The most confident share of each class's errors take the predicted label.
+    Flip { share: f64 },
+    /// The same rows are left out.
+    Drop { share: f64 },
+    /// In each epoch, each error takes the predicted label with this chance.
+    FlipAtRandom { p: f64 },
+}
+
+/// How copies of one photo are recognized.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Duplicates {
+    /// The most bits, of 256, in which two copies' fingerprints differ.
+    pub hash_distance: u32,
+    pub embedding: Option<Embedding>,
+}
+
+/// A network whose features are close for copies.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Embedding {
+    pub backbone: BackboneConfig,
+    pub weights: String,
+    #[serde(default = "default_size")]
+    pub size: Size,
+    /// The largest cosine distance between neighbours.
+    pub radius: f64,
+}
+
+fn default_size() -> Size {
+    Size::square(224)
+}

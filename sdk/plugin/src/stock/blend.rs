@@ -1,0 +1,191 @@
+//! The ensemble of a single-target competition: any of the catalogue's blends.
+
+use host_blend::{Fitted, Method, Opinions};
+use host_tables::{Decision, Metric, Scoring};
+use serde::{Deserialize, Serialize};
+
+use crate::{Ensemble, Evidence, Failure, FitsOn, Predictions, Result, Tools};
+
+/// Blends the members' probabilities, each averaged over its views, snapshots and folds.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Blend {
+    /// The competition's metric. The default is accuracy.
+    pub metric: Metric,
+    /// How the members are joined. The default is their mean.
+    pub blend: Method,
+    /// Other ways, which are scored beside it.
+    pub compare: Vec<Method>,
+    /// Members with classes of their own. They have no say, but a stack reads them.
+    pub features: Vec<Feature>,
+}
+
+/// A column for the stack, from the member of this name.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Feature {
+    name: String,
+    /// The column is this class's probability. Without it, it is the most probable class.
+    probability_of: Option<usize>,
+}
+
+impl Default for Blend {
+    fn default() -> Self {
+        Self {
+            metric: Metric::Accuracy {},
+            blend: Method::Mean {},
+            compare: Vec::new(),
+            features: Vec::new(),
+        }
+    }
+}
+
+impl Blend {
+    fn has_a_say(&self, member: &str) -> bool {
+        self.features.iter().all(|feature| feature.name != member)
+    }
+
+    fn opinions(&self, predictions: &Predictions) -> Result<Opinions> {
+        let mut opinions = Opinions {
+            members: Vec::new(),
+            extra: Vec::new(),
+        };
+        for (member, own) in predictions.by_member() {
+            let probabilities = own.mean_probabilities(0);
+            for feature in self
+                .features
+                .iter()
+                .filter(|feature| feature.name == member)
+            {
+                opinions.extra.push(match feature.probability_of {
+                    None => probabilities
+                        .argmax()
+                        .iter()
+                        .map(|&class| class as f32)
+                        .collect(),
+                    Some(class) if class < probabilities.columns() => {
+                        probabilities.iter_rows().map(|row| row[class]).collect()
+                    }
+                    Some(class) => {
+                        let message = format!("{member} has no class {class}");
+                        return Err(Failure::recipe("ensemble.features", message));
+                    }
+                });
+            }
+            if self.has_a_say(&member) {
+                opinions.members.push(probabilities);
+            }
+        }
+        Ok(opinions)
+    }
+}
+
+impl Ensemble for Blend {
+    type Fitted = Fitted;
+
+    fn check(&self, members: &[&str]) -> Result<(), String> {
+        self.blend.check().map_err(|why| format!("blend: {why}"))?;
+        self.compare
+            .iter()
+            .try_for_each(Method::check)
+            .map_err(|why| format!("compare: {why}"))?;
+        match self
+            .features
+            .iter()
+            .find(|feature| !members.contains(&feature.name.as_str()))
+        {
+            Some(Feature { name, .. }) => Err(format!("features: no member is named `{name}`")),
+            None => Ok(()),
+        }
+    }
+
+    fn narrowed(&self, members: &[&str]) -> Result<Self, String> {
+        match members
+            .iter()
+            .filter(|member| self.has_a_say(member))
+            .count()
+        {
+            0 => Err(
+                "these members only feed the stack; choose one that predicts the target too".into(),
+            ),
+            // The point of trying one model is its own score.
+            1 if members.len() == 1 => Ok(Self {
+                metric: self.metric,
+                ..Self::default()
+            }),
+            _ => Ok(self.clone()),
+        }
+    }
+
+    fn accepts_other_classes(&self, member: &str) -> bool {
+        !self.has_a_say(member)
+    }
+
+    fn scoring(&self) -> Scoring {
+        Scoring {
+            metric: self.metric,
+            weights: Vec::new(),
+        }
+    }
+
+    fn fits_on(&self) -> FitsOn {
+        if self.blend.is_fitted() {
+            FitsOn::HeldOut
+        } else {
+            FitsOn::Nothing
+        }
+    }
+
+    fn needs_lightgbm(&self) -> bool {
+        self.blend.needs_lightgbm()
+    }
+
+    fn fit(&self, evidence: &Evidence, tools: &Tools) -> Result<Fitted> {
+        let opinions = self.opinions(&evidence.passes[0])?;
+        (self
+            .blend
+            .fit(&opinions, &evidence.truth[0], tools.lightgbm.as_ref()))
+        .map_err(Failure::task)
+    }
+
+    fn apply(
+        &self,
+        fits: &[Fitted],
+        predictions: &Predictions,
+        tools: &Tools,
+    ) -> Result<Vec<Decision>> {
+        let decision =
+            self.blend
+                .apply(fits, &self.opinions(predictions)?, tools.lightgbm.as_ref());
+        Ok(vec![decision.map_err(Failure::task)?])
+    }
+
+    fn name(&self) -> String {
+        self.blend.name().to_owned()
+    }
+
+    fn comparisons(
+        &self,
+        predictions: &Predictions,
+        _: &Tools,
+    ) -> Result<Vec<(String, Vec<Decision>)>> {
+        let alone = |(member, own): (String, Predictions)| {
+            (
+                member,
+                vec![Decision::from_probabilities(own.mean_probabilities(0))],
+            )
+        };
+        let voters = predictions.filter(|each| self.has_a_say(&each.member));
+        Ok(voters.by_member().into_iter().map(alone).collect())
+    }
+
+    fn alternatives(&self) -> Vec<Self> {
+        let others = self.compare.iter().filter(|other| **other != self.blend);
+        others
+            .map(|other| Self {
+                blend: other.clone(),
+                ..self.clone()
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,123 @@
+//! The name of every task and of the files that pass between them.
+//!
+//! A task finds each input under its artifact's own name, so the plan and the tasks cannot disagree.
+
+use std::fmt;
+
+use host_abi::Artifact;
+use serde::{Deserialize, Serialize};
+
+use crate::Split;
+
+pub const TRAIN: &str = Split::Train.name();
+pub const TEST: &str = Split::Test.name();
+
+/// The inputs that no task makes.
+pub const PRETRAINED: &str = "pretrained";
+pub const LIGHTGBM: &str = "lightgbm";
+
+/// The rows that a fold's networks predict.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    /// The rows of this set that the fold holds out.
+    HeldOut(String),
+    /// All rows of this set.
+    All(String),
+    /// The competition's other rows, in this pass over them.
+    Training(usize),
+}
+
+impl Subject {
+    pub fn set(&self) -> &str {
+        match self {
+            Self::HeldOut(set) | Self::All(set) => set,
+            Self::Training(_) => TRAIN,
+        }
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::HeldOut(set) => out.write_str(&of_set("held-out", set)),
+            Self::All(set) => out.write_str(set),
+            Self::Training(pass) => write!(out, "training-{pass}"),
+        }
+    }
+}
+
+fn artifact(task: impl Into<String>, file: impl Into<String>) -> Artifact {
+    Artifact {
+        task: task.into(),
+        file: file.into(),
+    }
+}
+
+/// The competition's own sets need no name.
+fn of_set(task: &str, set: &str) -> String {
+    if [TRAIN, TEST].contains(&set) {
+        task.to_owned()
+    } else {
+        format!("{task}/{set}")
+    }
+}
+
+/// A member's networks are its folds', and with no fold the one that they all start from.
+fn of_network(task: &str, member: &str, fold: Option<u32>) -> String {
+    match fold {
+        Some(fold) => format!("{task}/{member}/fold-{fold}"),
+        None => format!("{task}/{member}/pretraining"),
+    }
+}
+
+pub fn set(name: &str) -> Artifact {
+    artifact(of_set("index", name), format!("{name}.json"))
+}
+
+pub fn fingerprints(set: &str) -> Artifact {
+    artifact(of_set("index", set), format!("{set}-fingerprints.json"))
+}
+
+pub fn folds(set: &str) -> Artifact {
+    artifact(of_set("folds", set), "folds.csv")
+}
+
+pub fn duplicates() -> Artifact {
+    artifact("duplicates", "duplicates.csv")
+}
+
+pub fn suspects() -> Artifact {
+    artifact("suspects", "suspects.csv")
+}
+
+pub fn pseudo_labels(input: &str, fold: u32) -> Artifact {
+    artifact(format!("pseudo-labels/{input}/fold-{fold}"), "labels.csv")
+}
+
+pub fn rows(member: &str, fold: Option<u32>) -> Artifact {
+    artifact(of_network("rows", member, fold), "rows.csv")
+}
+
+pub fn weights(member: &str, fold: Option<u32>, file: &str) -> Artifact {
+    artifact(of_network("train", member, fold), file)
+}
+
+pub fn predictions(member: &str, fold: u32, subject: &Subject) -> Artifact {
+    artifact(
+        format!("{}/{subject}", of_network("predict", member, Some(fold))),
+        "outputs.safetensors",
+    )
+}
+
+pub fn fitted() -> Artifact {
+    artifact("ensemble", "fitted.json")
+}
+
+pub fn report() -> Artifact {
+    artifact("ensemble", "report.json")
+}
+
+pub fn submission() -> Artifact {
+    artifact("submission", "submission.csv")
+}

@@ -1,0 +1,225 @@
+//! Finds copies of one photo, within and across the sets.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use host_abi::{Numerics, Outputs};
+use host_nn::ModelConfig;
+use host_random::Seed;
+use host_tables::{Sheet, Target};
+use host_vision::{Fingerprint, Pipeline, Step, View};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tch::Tensor;
+
+use super::Context;
+use super::artifacts::{self, PRETRAINED};
+use crate::boundary::Meter;
+use crate::data::{Sample, Set};
+use crate::engine::{Net, Viewer};
+use crate::predictions::{matrix_of, tensor_of};
+use crate::recipe::{Blueprint, Duplicates, Embedding, Normalize};
+use crate::{Data, Failure, Plugin, Result};
+
+const HEADER: [&str; 5] = ["group", "set", "row", "id", "found_by"];
+const BATCH: usize = 16;
+/// The rows whose similarities to all others are in memory at once.
+const BLOCK: i64 = 256;
+
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+pub struct FindDuplicates<P: Plugin> {
+    pub data: P::Data,
+    /// The competition's training rows first.
+    pub sets: Vec<String>,
+    pub settings: Duplicates,
+}
+
+impl<P: Plugin> FindDuplicates<P> {
+    pub(super) fn run(self, context: &Context<'_>) -> Result<Outputs> {
+        let sets = self
+            .sets
+            .iter()
+            .map(|name| context.set(name))
+            .collect::<Result<Vec<_>>>()?;
+        let rows_of = |(place, set): (usize, &Set)| {
+            (0..set.rows()).map(move |row| Sample { set: place, row })
+        };
+        let samples: Vec<_> = sets.iter().enumerate().flat_map(rows_of).collect();
+        let mut groups = Groups::new(samples.len());
+
+        let mut prints: Vec<Fingerprint> = Vec::new();
+        for name in &self.sets {
+            prints.extend(context.read::<Vec<Fingerprint>>(&artifacts::fingerprints(name))?);
+        }
+        let is_near =
+            |a: usize, b: usize| prints[a].distance(&prints[b]) <= self.settings.hash_distance;
+        for start in (0..prints.len()).step_by(BLOCK as usize) {
+            let block = (start..prints.len().min(start + BLOCK as usize)).into_par_iter();
+            let pairs = block
+                .flat_map_iter(|a| (0..a).filter(move |&b| is_near(a, b)).map(move |b| (a, b)));
+            pairs
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|(a, b)| groups.join(a, b, "hash"));
+        }
+        let by_embedding = |embedding| {
+            self.link_embeddings(embedding, sets.clone(), &samples, &mut groups, context)
+        };
+        let numerics = self
+            .settings
+            .embedding
+            .as_ref()
+            .map(by_embedding)
+            .transpose()?;
+
+        let copies = groups.members();
+        tracing::info!("{} of {} images have a copy", copies.len(), samples.len());
+        let cells = |(group, place, found_by): (usize, usize, &str)| {
+            let (set, row) = (&sets[samples[place].set], samples[place].row);
+            vec![
+                group.to_string(),
+                set.name.clone(),
+                row.to_string(),
+                set.ids[row].clone(),
+                found_by.to_owned(),
+            ]
+        };
+        context.write_csv(
+            &artifacts::duplicates().file,
+            &HEADER,
+            copies.into_iter().map(cells),
+        )?;
+        Ok(Outputs {
+            results: Vec::new(),
+            numerics,
+        })
+    }
+
+    /// DBSCAN with two points to a cluster, which joins all neighbours within the radius.
+    fn link_embeddings(
+        &self,
+        embedding: &Embedding,
+        sets: Vec<Set>,
+        samples: &[Sample],
+        groups: &mut Groups,
+        context: &Context<'_>,
+    ) -> Result<Numerics> {
+        let (size, own_rows) = (embedding.size, sets[0].rows() as i64);
+        let evaluate: Vec<Step> =
+            serde_json::from_value(json!([{ "name": "resize", "interpolation": "area" }]))?;
+        let blueprint = Blueprint {
+            model: ModelConfig::new(embedding.backbone.clone()),
+            size,
+            normalize: Normalize {
+                mean: vec![0.45],
+                std: vec![0.225],
+            },
+            precision: Some(host_nn::Precision::Float32),
+            batch: BATCH,
+            prepare: Vec::new(),
+            evaluate,
+        };
+        let unused = [Target {
+            name: "unused".to_owned(),
+            classes: 2,
+        }];
+        let net = Net::new(
+            &blueprint,
+            P::Data::CHANNELS,
+            &unused,
+            context.compute(),
+            Seed::new(0),
+        )?;
+        context
+            .optional(PRETRAINED)
+            .iter()
+            .try_for_each(|weights| net.start_from(weights, false))?;
+        let viewer = Viewer {
+            pictures: &context.pictures(&self.data, sets, &[], size, 0)?,
+            pipeline: Pipeline::new(&blueprint.evaluate, size).map_err(Failure::task)?,
+            views: &[View::default()],
+            seed: Seed::new(0),
+            batch: BATCH,
+            threads: context.compute().loader_threads,
+            meter: &Meter::new(samples.len()),
+        };
+        let features = viewer.run(samples, |pixels| Ok(vec![matrix_of(&net.embed(pixels))?]))?;
+
+        // What all the competition's photos have in common says nothing about a pair of them.
+        let features = tensor_of(&features[0][0]).to_device(net.device);
+        let centred = &features - features.narrow(0, 0, own_rows).mean_dim(0, true, None);
+        let units: Tensor = &centred / centred.norm_scalaropt_dim(2, 1, true).clamp_min(1e-12);
+        for (block, start) in units
+            .split(BLOCK, 0)
+            .iter()
+            .zip((0..).step_by(BLOCK as usize))
+        {
+            let earlier = units.narrow(0, 0, start + block.size()[0]);
+            let pairs = block
+                .matmul(&earlier.tr())
+                .ge(1.0 - embedding.radius)
+                .tril(start - 1)
+                .nonzero();
+            let pairs = Vec::<i64>::try_from(pairs.reshape(-1)).map_err(Failure::task)?;
+            for &[a, b] in pairs.as_chunks().0 {
+                groups.join((start + a) as usize, b as usize, "embedding");
+            }
+        }
+        Ok(net.numerics)
+    }
+}
+
+/// The group of each image that has a copy, by its set and row.
+pub fn read(path: &Path) -> Result<BTreeMap<(String, usize), u32>> {
+    let sheet = Sheet::read(path, &HEADER)?;
+    let whole = |row: &host_tables::Row<'_>, column| row.label(column, u32::MAX as usize);
+    let entry = |row: host_tables::Row<'_>| {
+        Ok((
+            (row.text(1).to_owned(), whole(&row, 2)? as usize),
+            whole(&row, 0)?,
+        ))
+    };
+    sheet.rows().map(entry).collect()
+}
+
+/// Disjoint sets, each known by its first member.
+struct Groups {
+    parents: Vec<usize>,
+    found_by: Vec<Option<&'static str>>,
+}
+
+impl Groups {
+    fn new(size: usize) -> Self {
+        Self {
+            parents: (0..size).collect(),
+            found_by: vec![None; size],
+        }
+    }
+
+    fn first(&mut self, mut member: usize) -> usize {
+        while self.parents[member] != member {
+            self.parents[member] = self.parents[self.parents[member]];
+            member = self.parents[member];
+        }
+        member
+    }
+
+    fn join(&mut self, a: usize, b: usize, method: &'static str) {
+        for member in [a, b] {
+            self.found_by[member].get_or_insert(method);
+        }
+        let (a, b) = (self.first(a), self.first(b));
+        self.parents[a.max(b)] = a.min(b);
+    }
+
+    /// Group, member and method of all that were ever joined, sorted.
+    fn members(mut self) -> Vec<(usize, usize, &'static str)> {
+        let size = self.parents.len();
+        let entry = |member| Some((self.first(member), member, self.found_by[member]?));
+        let mut members: Vec<_> = (0..size).filter_map(entry).collect();
+        members.sort_unstable();
+        members
+    }
+}

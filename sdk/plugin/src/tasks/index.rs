@@ -1,0 +1,74 @@
+//! Reads a folder's sheets and checks all its images, before anything trains.
+
+use host_abi::{DATA, Outputs};
+use host_tables::{LabelSheet, Labels, Problems};
+use serde::{Deserialize, Serialize};
+
+use super::{Context, artifacts};
+use crate::data::Survey;
+use crate::{Data, Folder, Plugin, Result, Samples, Split};
+
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+pub struct Index<P: Plugin> {
+    pub data: P::Data,
+    /// The competition's own folder by default.
+    pub input: Option<String>,
+    pub fingerprints: bool,
+}
+
+impl<P: Plugin> Index<P> {
+    pub(super) fn run(self, context: &Context<'_>) -> Result<Outputs> {
+        let (data, folder_name) = (&self.data, self.input.as_deref().unwrap_or(DATA));
+        let folder = &context.folder(folder_name)?;
+        let wanted = match &self.input {
+            Some(input) => vec![(input.as_str(), data.read_input(input, folder))],
+            None => [Split::Train, Split::Test]
+                .map(|split| (split.name(), split_samples(data, folder, split)))
+                .into(),
+        };
+        let (cache, fingerprints, problems) =
+            (&context.0.cache, self.fingerprints, Problems::default());
+        let mut survey = Survey {
+            data,
+            folder,
+            folder_name,
+            cache,
+            fingerprints,
+            problems,
+        };
+        for (name, samples) in wanted {
+            if let Some((set, prints)) = survey.of(name, samples)? {
+                context.write(&artifacts::set(name), &set)?;
+                if fingerprints {
+                    context.write(&artifacts::fingerprints(name), &prints)?;
+                }
+            }
+        }
+        survey.problems.finish()?;
+        Ok(Outputs::default())
+    }
+}
+
+pub fn split_samples<D: Data>(data: &D, folder: &Folder, split: Split) -> Result<Samples> {
+    let images = data.images(folder, split);
+    let sheet = data.labels();
+    Ok(match split {
+        Split::Train => {
+            let (Labels { ids, values }, LabelSheet { targets, .. }) =
+                (folder.labels(&sheet)?, sheet);
+            Samples {
+                ids,
+                targets,
+                labels: values,
+                images,
+            }
+        }
+        Split::Test => Samples {
+            ids: data.test_ids(folder)?,
+            targets: Vec::new(),
+            labels: Vec::new(),
+            images,
+        },
+    })
+}

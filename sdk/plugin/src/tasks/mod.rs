@@ -1,0 +1,69 @@
+//! The kinds of task that a plan is made of. Each one's fields are its own slice of the recipe.
+
+pub mod artifacts;
+mod context;
+mod duplicates;
+mod ensemble;
+mod folds;
+mod gathered;
+mod index;
+mod predict;
+mod rows;
+mod submit;
+mod teachers;
+mod train;
+mod training_rows;
+
+use host_abi::{Outputs, TaskRequest};
+use serde::{Deserialize, Serialize};
+
+use self::context::Context;
+pub use self::duplicates::FindDuplicates;
+pub use self::ensemble::Combine;
+pub use self::folds::Deal;
+pub use self::index::{Index, split_samples};
+pub use self::predict::{Predict, Weights};
+pub use self::rows::ChooseRows;
+pub use self::submit::Submit;
+pub use self::teachers::Consult;
+pub use self::train::{Fit, Validation};
+use crate::{Plugin, Result};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", bound = "")]
+pub enum Job<P: Plugin> {
+    Index(Index<P>),
+    Folds(Deal<P>),
+    Duplicates(FindDuplicates<P>),
+    Teachers(Consult),
+    Rows(ChooseRows),
+    Train(Fit<P>),
+    Predict(Predict<P>),
+    Ensemble(Combine<P>),
+    Submission(Submit<P>),
+}
+
+impl<P: Plugin> Job<P> {
+    /// Whether libtorch's numerics can reach its files.
+    pub fn computes(&self) -> bool {
+        matches!(
+            self,
+            Self::Duplicates(_) | Self::Train(_) | Self::Predict(_)
+        )
+    }
+}
+
+pub fn run<P: Plugin>(request: &TaskRequest) -> Result<Outputs> {
+    let context = &Context(request);
+    match Job::<P>::deserialize(&request.settings)? {
+        Job::Index(task) => task.run(context),
+        Job::Folds(task) => task.run(context),
+        Job::Duplicates(task) => task.run(context),
+        Job::Teachers(task) => task.run::<P::Model>(context),
+        Job::Rows(task) => task.run(context),
+        Job::Train(task) => task.run(context),
+        Job::Predict(task) => task.run(context),
+        Job::Ensemble(task) => task.run(context),
+        Job::Submission(task) => task.run(context),
+    }
+}

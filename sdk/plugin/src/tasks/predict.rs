@@ -1,0 +1,102 @@
+//! Runs one fold's snapshots over some rows, under each view.
+
+use host_abi::{Artifact, Outputs};
+use host_random::Seed;
+use host_tables::Target;
+use host_vision::{Pipeline, View};
+use serde::{Deserialize, Serialize};
+
+use super::Context;
+use super::artifacts::{self, PRETRAINED, Subject};
+use crate::boundary::Meter;
+use crate::data::Sample;
+use crate::engine::{Net, Viewer, available_memory};
+use crate::recipe::Blueprint;
+use crate::{Data, Failure, Plugin, Prediction, Predictions, Result};
+
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+pub struct Predict<P: Plugin> {
+    pub data: P::Data,
+    pub seed: u64,
+    pub member: String,
+    pub fold: u32,
+    pub blueprint: Blueprint<P::Model>,
+    pub targets: Vec<Target>,
+    /// By their epochs.
+    pub weights: Vec<(usize, Weights)>,
+    pub subject: Subject,
+    pub views: Vec<View>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Weights {
+    Trained(Artifact),
+    /// The pretrained network with its own classifier, or else a random one.
+    Original,
+}
+
+impl<P: Plugin> Predict<P> {
+    pub(super) fn run(self, context: &Context<'_>) -> Result<Outputs> {
+        let (blueprint, set) = (&self.blueprint, context.set(self.subject.set())?);
+        let rows = context.rows_of(&self.subject, self.fold, &set)?;
+        let samples: Vec<_> = rows.into_iter().map(|row| Sample { set: 0, row }).collect();
+        // A random network is the same one in every fold.
+        let start = Seed::new(self.seed).with(&self.member);
+        let net = Net::new(
+            blueprint,
+            P::Data::CHANNELS,
+            &self.targets,
+            context.compute(),
+            start,
+        )?;
+        let memory = if self.weights.len() > 1 {
+            available_memory() / 4
+        } else {
+            0
+        };
+        let viewer = Viewer {
+            pictures: &context.pictures(
+                &self.data,
+                vec![set],
+                &blueprint.prepare,
+                blueprint.size,
+                memory,
+            )?,
+            pipeline: Pipeline::new(&blueprint.evaluate, blueprint.size).map_err(Failure::task)?,
+            views: &self.views,
+            seed: context.seed(self.seed),
+            batch: blueprint.batch,
+            threads: context.compute().loader_threads,
+            meter: &Meter::new(samples.len() * self.views.len() * self.weights.len()),
+        };
+
+        let mut all = Vec::new();
+        for &(epoch, ref weights) in self.weights.iter().filter(|_| !samples.is_empty()) {
+            match weights {
+                Weights::Trained(artifact) => net.load(context.input(artifact)?)?,
+                Weights::Original => context
+                    .optional(PRETRAINED)
+                    .iter()
+                    .try_for_each(|it| net.start_from(it, true))?,
+            }
+            let views = viewer
+                .run(&samples, |pixels| net.infer(pixels))?
+                .into_iter()
+                .enumerate();
+            all.extend(views.map(|(view, outputs)| Prediction {
+                member: self.member.clone(),
+                epoch,
+                view,
+                outputs,
+            }));
+        }
+        let file = artifacts::predictions(&self.member, self.fold, &self.subject).file;
+        Predictions::from_iter(all).write(&context.output(&file))?;
+        Ok(Outputs {
+            results: vec![file],
+            numerics: Some(net.numerics),
+        })
+    }
+}

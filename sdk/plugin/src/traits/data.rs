@@ -1,0 +1,163 @@
+//! How a competition's folder becomes samples, and predictions a submission.
+
+use std::fmt;
+use std::path::Path;
+
+use host_tables::{Decision, LabelSheet, Target, write_csv};
+use host_vision::Image;
+
+use super::Settings;
+use crate::{Failure, Folder, Result};
+
+/// A competition's files. The provided methods are for Kaggle's usual layout: `train_images/`,
+/// `test_images/`, and a `sample_submission.csv` with one row for each test image.
+pub trait Data: Settings + Default {
+    /// The list of the test rows, in the order of the submission.
+    const SAMPLE_SUBMISSION: &str = "sample_submission.csv";
+
+    /// 1 for grey images, 3 for colour.
+    const CHANNELS: usize = 3;
+
+    /// The external data sets that a recipe may use.
+    const INPUTS: &[Input] = &[];
+
+    /// Where the labels are. An audit reads them from there, without the plugin.
+    fn labels(&self) -> LabelSheet;
+
+    /// Fills an empty folder with generated data in the competition's layout.
+    fn demo(&self, folder: &Path) -> Result<()>;
+
+    /// Where the images are.
+    fn images(&self, _folder: &Folder, split: Split) -> Images {
+        Images::In(format!("{split}_images"))
+    }
+
+    /// The ids to predict.
+    fn test_ids(&self, folder: &Folder) -> Result<Vec<String>> {
+        let column = self.labels().id_column;
+        Ok(folder
+            .sheet(Self::SAMPLE_SUBMISSION, &[&column])?
+            .ids(&column)?)
+    }
+
+    /// The name that rows share if grouped folds must keep them together.
+    fn group(&self, id: &str, _labels: &[u32]) -> String {
+        id.to_owned()
+    }
+
+    /// Writes the submission, from one decision for each target on [`Data::test_ids`].
+    fn submit(
+        &self,
+        _folder: &Folder,
+        ids: &[String],
+        decisions: &[Decision],
+        file: &Path,
+    ) -> Result<()> {
+        let LabelSheet {
+            id_column, targets, ..
+        } = self.labels();
+        let names = targets.iter().map(|target| target.name.as_str());
+        let header: Vec<&str> = [id_column.as_str()].into_iter().chain(names).collect();
+        let cells = |(row, id): (usize, &String)| {
+            let classes = decisions
+                .iter()
+                .map(|decision| decision.classes[row].to_string());
+            [id.clone()].into_iter().chain(classes).collect()
+        };
+        write_csv(file, &header, ids.iter().enumerate().map(cells)).map_err(Failure::task)
+    }
+
+    /// Reads one of [`Data::INPUTS`].
+    fn read_input(&self, name: &str, _folder: &Folder) -> Result<Samples> {
+        Err(Failure::task(format!(
+            "it declares the input {name} but has no `read_input`"
+        )))
+    }
+
+    /// Generates one of [`Data::INPUTS`] in its publisher's layout.
+    fn demo_input(&self, name: &str, _folder: &Path) -> Result<()> {
+        Err(Failure::task(format!(
+            "it declares the input {name} but has no `demo_input`"
+        )))
+    }
+
+    /// Gives the id and the image of each row in a file of [`Images::Packed`].
+    fn unpack(&self, file: &Path, _each: &mut dyn FnMut(&str, Image)) -> Result<()> {
+        Err(Failure::task(format!(
+            "it has no `unpack` for {}",
+            file.display()
+        )))
+    }
+}
+
+/// The two halves of a competition's data. They print as `train` and `test`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Split {
+    /// The labelled rows.
+    Train,
+    /// The rows of the submission.
+    Test,
+}
+
+impl Split {
+    pub(crate) const fn name(self) -> &'static str {
+        match self {
+            Self::Train => "train",
+            Self::Test => "test",
+        }
+    }
+}
+
+impl fmt::Display for Split {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+/// Where the images of some ids are. Paths start from the data's folder.
+#[derive(Debug, Clone)]
+pub enum Images {
+    /// In or below this folder, each named by its id, with or without a usual extension.
+    In(String),
+    /// One file for each id, in their order.
+    Files(Vec<String>),
+    /// Many to a file, for [`Data::unpack`]. Each file is unpacked once, into the cache.
+    Packed(Vec<String>),
+}
+
+/// An external data set, which comes by `--input NAME=PATH`.
+#[derive(Debug, Clone, Copy)]
+pub struct Input {
+    /// Its name in recipes and on the command line.
+    pub name: &'static str,
+    /// What it is and how its folder is laid out, for the user who lacks it.
+    pub about: &'static str,
+    /// What its labels are.
+    pub labelling: Labelling,
+}
+
+/// What the labels of an [`Input`] are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Labelling {
+    /// The competition's own. Every fold trains on all its rows.
+    Same,
+    /// The competition's own, and it is split into folds and scored like the competition's rows.
+    Scored,
+    /// Classes of its own.
+    Other,
+    /// It has none.
+    None,
+}
+
+/// The rows of an [`Input`].
+#[derive(Debug, Clone)]
+pub struct Samples {
+    /// A different one for each row.
+    pub ids: Vec<String>,
+    /// What the labels are. Empty if there are none.
+    pub targets: Vec<Target>,
+    /// As `labels[target][row]`.
+    pub labels: Vec<Vec<u32>>,
+    /// Where the images are.
+    pub images: Images,
+}

@@ -1,0 +1,103 @@
+//! From the members' predictions to one answer, and its metric.
+
+use host_blend::LightGbm;
+use host_random::Seed;
+use host_tables::{Decision, Scoring, Target};
+use host_vision::Step;
+
+use super::Settings;
+use crate::{Predictions, Result};
+
+/// The recipe's `ensemble`. [`Blend`](crate::Blend) is one, for a single target.
+///
+/// Whatever it fits, the SDK scores on rows that the fit has not seen.
+pub trait Ensemble: Settings {
+    /// What [`Ensemble::fit`] learns. It is stored, and the result digest covers it.
+    type Fitted: Settings;
+
+    /// Refuses a bad value, naming its key. `members` are all that the recipe has.
+    fn check(&self, members: &[&str]) -> Result<(), String>;
+
+    /// The ensemble of only these members, for `--member`.
+    fn narrowed(&self, _members: &[&str]) -> Result<Self, String> {
+        Ok(self.clone())
+    }
+
+    /// Whether it can read this member if that has `classes` or an `original_head`.
+    fn accepts_other_classes(&self, _member: &str) -> bool {
+        false
+    }
+
+    /// The competition's metric.
+    fn scoring(&self) -> Scoring;
+
+    /// The predictions that [`Ensemble::fit`] needs.
+    fn fits_on(&self) -> FitsOn;
+
+    /// For [`FitsOn::Training`]: each pass over the rows, as steps after the member's `evaluate`.
+    fn training_passes(&self, _member: &str) -> Vec<Vec<Step>> {
+        vec![Vec::new()]
+    }
+
+    /// Whether [`Tools::lightgbm`] must be there.
+    fn needs_lightgbm(&self) -> bool {
+        false
+    }
+
+    /// Learns from predictions whose truth is known. It is called once for each fold.
+    fn fit(&self, evidence: &Evidence, tools: &Tools) -> Result<Self::Fitted>;
+
+    /// One decision for each target, by the average of the given fits. For [`FitsOn::Nothing`]
+    /// there are none.
+    fn apply(
+        &self,
+        fits: &[Self::Fitted],
+        predictions: &Predictions,
+        tools: &Tools,
+    ) -> Result<Vec<Decision>>;
+
+    /// What the run's own score is called in the report.
+    fn name(&self) -> String;
+
+    /// Named decisions to score beside the ensemble's, such as each member's alone.
+    fn comparisons(
+        &self,
+        predictions: &Predictions,
+        tools: &Tools,
+    ) -> Result<Vec<(String, Vec<Decision>)>>;
+
+    /// Other ensembles to fit and score beside this one.
+    fn alternatives(&self) -> Vec<Self> {
+        Vec::new()
+    }
+}
+
+/// What an [`Ensemble`] learns from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FitsOn {
+    /// It is a fixed rule, applied to all rows at once.
+    Nothing,
+    /// The held-out predictions of the other folds.
+    HeldOut,
+    /// A fold's predictions for its own training rows.
+    Training,
+}
+
+/// Predictions with their truth.
+#[derive(Debug, Clone)]
+pub struct Evidence {
+    /// One for [`FitsOn::HeldOut`], or one for each of [`Ensemble::training_passes`].
+    pub passes: Vec<Predictions>,
+    /// As `truth[target][row]`.
+    pub truth: Vec<Vec<u32>>,
+    /// For a search's draws.
+    pub seed: Seed,
+}
+
+/// What an [`Ensemble`] works with.
+pub struct Tools {
+    /// The competition's targets.
+    pub targets: Vec<Target>,
+    /// There if [`Ensemble::needs_lightgbm`].
+    pub lightgbm: Option<LightGbm>,
+}
