@@ -29,11 +29,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             let name = entry.file_name().to_string_lossy();
             !name.starts_with('.') && !LEFT_OUT.contains(&name.as_ref())
         };
-        for entry in WalkDir::new(top)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(wanted)
-        {
+        for entry in WalkDir::new(top).sort_by_file_name().into_iter().filter_entry(wanted) {
             let entry = entry?;
             if entry.file_type().is_file() {
                 add(entry.path(), &fs::read(entry.path())?)?;

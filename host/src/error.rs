@@ -12,11 +12,7 @@ pub enum Exit {
 
 impl Exit {
     pub fn of(error: &anyhow::Error) -> Self {
-        if error.is::<BadInput>() {
-            Self::BadInput
-        } else {
-            Self::Failed
-        }
+        if error.is::<BadInput>() { Self::BadInput } else { Self::Failed }
     }
 }
 

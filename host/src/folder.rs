@@ -73,11 +73,7 @@ fn file_names(folder: &Path) -> Result<Vec<String>> {
         entry.depth() == 0 || !(litter || Root::owns(&name))
     };
     let mut names = Vec::new();
-    for entry in WalkDir::new(folder)
-        .follow_links(true)
-        .into_iter()
-        .filter_entry(is_data)
-    {
+    for entry in WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_data) {
         let entry = entry.map_err(|error| bad_input!("cannot read the data: {error}"))?;
         if entry.file_type().is_file() {
             let path = entry.path().display();

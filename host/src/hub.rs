@@ -36,14 +36,9 @@ pub fn weights(name: &str) -> Result<PathBuf> {
     if let Some(file) = cached(&repository) {
         return Ok(file);
     }
-    let offline = variable("HF_HUB_OFFLINE")
-        .unwrap_or_default()
-        .to_lowercase();
+    let offline = variable("HF_HUB_OFFLINE").unwrap_or_default().to_lowercase();
     if ["1", "on", "true", "yes"].contains(&offline.as_str()) {
-        bail!(
-            "they are not in {} and HF_HUB_OFFLINE is set",
-            cache.display()
-        );
+        bail!("they are not in {} and HF_HUB_OFFLINE is set", cache.display());
     }
     let lock = cache.join(".locks").join(folder_name).join("host.lock");
     let _lock = Lock::take(&lock, &format!("downloading {name}"))?;
@@ -85,18 +80,9 @@ fn download(name: &str, repository: &Path) -> Result<PathBuf> {
     tracing::info!("downloading {}", address("main"));
     let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
     let config = Agent::config_builder().tls_config(tls.build());
-    let agent = Agent::from(
-        config
-            .timeout_connect(TIMEOUT)
-            .timeout_per_read(TIMEOUT)
-            .build(),
-    );
+    let agent = Agent::from(config.timeout_connect(TIMEOUT).timeout_per_read(TIMEOUT).build());
     let request = |address: String, head: bool| {
-        let mut request = if head {
-            agent.head(address)
-        } else {
-            agent.get(address)
-        };
+        let mut request = if head { agent.head(address) } else { agent.get(address) };
         if let Some(token) = token() {
             request = request.header("authorization", format!("Bearer {token}"));
         }

@@ -107,20 +107,9 @@ pub fn artifacts(entry: &Entry, record: Option<&Record>) -> Vec<(String, Digest)
     let own = |(name, digest): (&str, Option<Digest>)| Some((name.to_owned(), digest?));
     let written = record.into_iter().flat_map(Record::files);
     let written = written.map(|(name, digest, _)| (name, digest));
-    let inputs = entry
-        .inputs
-        .iter()
-        .map(|(name, digest)| (format!("input {name}"), *digest));
+    let inputs = entry.inputs.iter().map(|(name, digest)| (format!("input {name}"), *digest));
     let tasks = record.iter().flat_map(|record| &record.tasks);
     let plugin_of = |origin: Origin| (format!("plugin of {}", origin.run.short()), origin.plugin);
-    let donors: BTreeSet<_> = tasks
-        .filter_map(|task| task.reused_from.map(plugin_of))
-        .collect();
-    named
-        .into_iter()
-        .filter_map(own)
-        .chain(inputs)
-        .chain(donors)
-        .chain(written)
-        .collect()
+    let donors: BTreeSet<_> = tasks.filter_map(|task| task.reused_from.map(plugin_of)).collect();
+    named.into_iter().filter_map(own).chain(inputs).chain(donors).chain(written).collect()
 }

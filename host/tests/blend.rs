@@ -61,15 +61,9 @@ fn real_cassava_predictions_give_the_counts_of_numpy_and_lightgbm() {
         return;
     };
     let blend = |method: &str, files: &str| {
-        let files: Vec<_> = files
-            .chars()
-            .map(|f| format!("cassava_oof_{f}.csv"))
-            .collect();
+        let files: Vec<_> = files.chars().map(|f| format!("cassava_oof_{f}.csv")).collect();
         let options = format!("--labels cassava_labels.csv --metric accuracy --method {method}");
-        answer(
-            data.join("predictions"),
-            &format!("{options} {}", files.join(" ")),
-        )
+        answer(data.join("predictions"), &format!("{options} {}", files.join(" ")))
     };
     let cases = [
         ("mean", "bcd", 19_114, "better"),
@@ -80,10 +74,7 @@ fn real_cassava_predictions_give_the_counts_of_numpy_and_lightgbm() {
     for (method, files, right, verdict) in cases {
         let found = blend(method, files);
         let score = json!({ "metric": "accuracy", "value": f64::from(right) / 21_397.0 });
-        assert_eq!(
-            (&found["score"], &found["verdict"]),
-            (&score, &json!(verdict))
-        );
+        assert_eq!((&found["score"], &found["verdict"]), (&score, &json!(verdict)));
     }
     let stack = blend("stack", "abcd");
     let singles = [0, 1, 2, 3].map(|file| stack["files"][file]["right"].clone());
@@ -159,10 +150,7 @@ fn write_run(path: &Path, folds: u32, shift: u32) {
         }
         Decision::from_probabilities(scores)
     };
-    let targets = ["root", "vowel"].map(|name| Target {
-        name: name.to_owned(),
-        classes: 3,
-    });
+    let targets = ["root", "vowel"].map(|name| Target { name: name.to_owned(), classes: 3 });
     let sheet = LabelSheet {
         file: String::new(),
         id_column: "image_id".to_owned(),
@@ -184,21 +172,12 @@ fn our_own_runs_are_cross_fitted_on_their_folds_where_those_agree() {
         write_run(&folder.path().join(name), folds, shift);
     }
     let options = "--labels a.csv --label-column vowel --metric accuracy --method";
-    let stack = answer(
-        &folder,
-        &format!("{options} stack a.csv b.csv --set rounds=50"),
-    );
-    assert_eq!(
-        stack["folds"],
-        json!({ "count": 3, "source": "from the files" })
-    );
+    let stack = answer(&folder, &format!("{options} stack a.csv b.csv --set rounds=50"));
+    assert_eq!(stack["folds"], json!({ "count": 3, "source": "from the files" }));
     assert_eq!([&stack["files"][0]["right"], &stack["right"]], [0, 120]);
 
     let weights = answer(&folder, &format!("{options} weights a.csv c.csv"));
-    assert_eq!(
-        weights["folds"],
-        json!({ "count": 5, "source": "stratified" })
-    );
+    assert_eq!(weights["folds"], json!({ "count": 5, "source": "stratified" }));
     assert!(weights["files"][1]["weight"].as_f64().unwrap() > 0.999);
 }
 
@@ -227,19 +206,11 @@ fn bad_files_are_refused_with_their_line() {
     }
     let changed_files = [
         ("labels.csv", "id,label\nw,0\nx,1\ny,2", "a.csv line 5"),
-        (
-            "labels.csv",
-            "id,c\nw,0\nx,3\ny,2\nz,1",
-            "labels.csv line 3",
-        ),
+        ("labels.csv", "id,c\nw,0\nx,3\ny,2\nz,1", "labels.csv line 3"),
         ("labels.csv", "id,c\nw,0\nw,0", "also on line 2"),
         ("labels.csv", "id,path,c\nw,w.png,0", "--id-column"),
         ("labels.csv", "id\nw", "no column for the labels"),
-        (
-            "b.csv",
-            "id,p0,p1\nw,1,0",
-            "b.csv: the header has 2 classes",
-        ),
+        ("b.csv", "id,p0,p1\nw,1,0", "b.csv: the header has 2 classes"),
         ("b.csv", "p0,p1,p2\n1,0,0", "no column is named `id`"),
         ("b.csv", "id,p0,p1,p2", "b.csv: there are no rows"),
         ("b.csv", "", "b.csv: the file is empty"),

@@ -43,7 +43,8 @@ fn an_honest_run_matches_with_no_libtorch_python_or_plugin_in_reach() {
     let desk = leaves::desk();
     desk.run(TINY);
     let mut bare = desk.command("audit latest --json");
-    let checks = Said::by(bare.env_clear().env("HOME", desk.path("nobody"))).json()["checks"].clone();
+    let checks =
+        Said::by(bare.env_clear().env("HOME", desk.path("nobody"))).json()["checks"].clone();
     let checks = checks.as_array().unwrap();
     assert!(checks.iter().all(|check| check["verdict"] == "match"));
     assert!(checks.iter().any(|check| check["level"] == "scores"));
@@ -80,7 +81,8 @@ fn an_edited_or_removed_entry_is_named() {
     desk.edit("registry.toml", "\"tiny\"", "\"huge\"");
     desk.host("audit --all").ends(1, &[&first.id()[..12], "edited"]);
 
-    let without_first: Vec<_> = honest.lines().filter(|line| !line.starts_with(first.id())).collect();
+    let without_first: Vec<_> =
+        honest.lines().filter(|line| !line.starts_with(first.id())).collect();
     desk.write("registry.toml", without_first.join("\n"));
     desk.host(&format!("audit {}", second.id())).ends(1, &[&first.id()[..12]]);
 
@@ -92,7 +94,9 @@ fn an_edited_or_removed_entry_is_named() {
 fn a_better_score_under_a_consistent_id_fails_at_the_level_of_scores() {
     let desk = leaves::desk();
     let run = desk.run(TINY);
-    forge_entry(&desk, |table| table.replace(&format!("score = {:?}", run.score()), "score = 0.99"));
+    forge_entry(&desk, |table| {
+        table.replace(&format!("score = {:?}", run.score()), "score = 0.99")
+    });
     desk.host("audit latest --level files").ends(0, &[]);
     desk.host("audit latest").ends(1, &["the entry says accuracy 0.99"]);
 }

@@ -13,24 +13,44 @@ fn the_tenth_place_scores_each_snapshot_and_follows_the_samples_order() {
     let desk = Desk::new();
     let run = desk.run("bengali --demo");
     assert!(run.log.contains("generated") && run.score() > 0.8, "{}", run.score());
-    let rescaled = ["[-0.6, -0.6, -0.4]", "[-0.8, -0.8, -0.7]"].map(|it| format!("ensemble, rescaled by {it}"));
-    assert_eq!(run.compared(), ["sse at epoch 10", "sse at epoch 20", "sse at epoch 30", &rescaled[0], &rescaled[1], "ensemble"]);
+    let rescaled = ["[-0.6, -0.6, -0.4]", "[-0.8, -0.8, -0.7]"]
+        .map(|it| format!("ensemble, rescaled by {it}"));
+    assert_eq!(
+        run.compared(),
+        [
+            "sse at epoch 10",
+            "sse at epoch 20",
+            "sse at epoch 30",
+            &rescaled[0],
+            &rescaled[1],
+            "ensemble"
+        ]
+    );
     assert_eq!(run.answer["scores"][0]["per_target"].as_array().unwrap().len(), 3);
     desk.host("audit latest").ends(0, &[]);
 
     let answers = run.rows("submission/submission.csv", ["row_id", "target"]);
     let right = |[id, target]: &&[String; 2]| {
-        let (row, classes) = (id[5..6].parse::<usize>().unwrap(), [("root", 5), ("vowel", 3), ("consonant", 2)]);
-        classes.iter().any(|(name, classes)| id.contains(name) && *target == (row % classes).to_string())
+        let (row, classes) =
+            (id[5..6].parse::<usize>().unwrap(), [("root", 5), ("vowel", 3), ("consonant", 2)]);
+        classes
+            .iter()
+            .any(|(name, classes)| id.contains(name) && *target == (row % classes).to_string())
     };
     assert!(answers.iter().filter(right).count() >= 20, "{answers:?}");
 
     let sample = desk.generated().join("data/sample_submission.csv");
     let text = desk.read(&sample);
     let (header, rows) = text.split_once('\n').unwrap();
-    std::fs::write(&sample, [header].into_iter().chain(rows.lines().rev()).collect::<Vec<_>>().join("\n")).unwrap();
+    std::fs::write(
+        &sample,
+        [header].into_iter().chain(rows.lines().rev()).collect::<Vec<_>>().join("\n"),
+    )
+    .unwrap();
     desk.link("data", &desk.generated().join("data"));
-    let reversed = desk.run("bengali --profile demo --data data").rows("submission/submission.csv", ["row_id", "target"]);
+    let reversed = desk
+        .run("bengali --profile demo --data data")
+        .rows("submission/submission.csv", ["row_id", "target"]);
     assert!(reversed.iter().eq(answers.iter().rev()));
 }
 
@@ -44,7 +64,8 @@ fn parquet_and_images_give_the_same_result_also_once_the_cache_is_gone() {
     assert_eq!(desk.run(&format!("{short} --data parquet")).result(), images.result());
 
     std::fs::remove_dir_all(desk.path("host-store/cache")).unwrap();
-    let [from_parquet, from_images] = ["--data parquet", "--demo"].map(|data| desk.run(&format!("{short} {data} --seed 1")));
+    let [from_parquet, from_images] =
+        ["--data parquet", "--demo"].map(|data| desk.run(&format!("{short} {data} --seed 1")));
     assert_eq!((from_parquet.ran("index").len(), from_parquet.result()), (0, from_images.result()));
 }
 
@@ -54,12 +75,15 @@ fn the_twenty_fourth_place_fits_its_biases_on_training_rows_only() {
     let run = desk.run("bengali-bias --demo");
     assert!(run.score() > 0.7, "{}", run.score());
     assert_eq!(run.compared()[4..], ["model5 at epoch 20", "ensemble", "ensemble with bias"]);
-    let fitted: Vec<Vec<Vec<Vec<f32>>>> = serde_json::from_str(&desk.read(run.path("ensemble/fitted.json"))).unwrap();
+    let fitted: Vec<Vec<Vec<Vec<f32>>>> =
+        serde_json::from_str(&desk.read(run.path("ensemble/fitted.json"))).unwrap();
     let widths = |group: &Vec<Vec<f32>>| group.iter().map(Vec::len).collect::<Vec<_>>();
     assert_eq!(fitted[0].iter().map(widths).collect::<Vec<_>>(), [[168, 11, 7]; 2]);
 
     let trained = run.rows("rows/model1/fold-0/rows.csv", ["id"]).len() as i64;
-    let [clean, augmented] = [0, 1].map(|pass| run.tensors(&format!("predict/model1/fold-0/training-{pass}/outputs.safetensors")));
+    let [clean, augmented] = [0, 1].map(|pass| {
+        run.tensors(&format!("predict/model1/fold-0/training-{pass}/outputs.safetensors"))
+    });
     let root = "epoch-20.view-0.output-0";
     assert_eq!((clean.len(), clean[root].size()), (3, vec![trained, 168]));
     assert!(!clean[root].equal(&augmented[root]));
@@ -73,17 +97,31 @@ fn the_twenty_fourth_place_fits_its_biases_on_training_rows_only() {
 fn a_holdout_by_grapheme_shares_none_with_training() {
     let desk = Desk::new();
     let run = desk.run("bengali --demo --set folds.grouped=true --set stages.cycles.epochs=1");
-    let held_out = BTreeSet::from_iter(run.rows("ensemble/oof.csv", ["grapheme_root", "vowel_diacritic", "consonant_diacritic"]));
-    let trained = BTreeSet::from_iter(run.rows("rows/sse/fold-0/rows.csv", ["label_0", "label_1", "label_2"]));
+    let held_out = BTreeSet::from_iter(
+        run.rows("ensemble/oof.csv", ["grapheme_root", "vowel_diacritic", "consonant_diacritic"]),
+    );
+    let trained = BTreeSet::from_iter(
+        run.rows("rows/sse/fold-0/rows.csv", ["label_0", "label_1", "label_2"]),
+    );
     assert!(held_out.len() > 3 && held_out.is_disjoint(&trained));
 }
 
 #[test]
 fn the_published_model_has_the_published_number_of_parameters() {
     let plan = Desk::new().json("run bengali --dry-run");
-    let config: ModelConfig = serde_json::from_value(plan["recipe"]["members"][0]["model"].clone()).unwrap();
-    let (parameters, input) = (Parameters::new(tch::Device::Cpu, Seed::new(0)), Input { channels: 1, height: 128, width: 224 });
-    Classifier::new(&parameters.root(), &config, input, &[("root", 168), ("vowel", 11), ("consonant", 7)]).unwrap();
+    let config: ModelConfig =
+        serde_json::from_value(plan["recipe"]["members"][0]["model"].clone()).unwrap();
+    let (parameters, input) = (
+        Parameters::new(tch::Device::Cpu, Seed::new(0)),
+        Input { channels: 1, height: 128, width: 224 },
+    );
+    Classifier::new(
+        &parameters.root(),
+        &config,
+        input,
+        &[("root", 168), ("vowel", 11), ("consonant", 7)],
+    )
+    .unwrap();
     assert_eq!(parameters.count(), 31_995_949);
 }
 
@@ -93,14 +131,22 @@ fn each_published_member_lowers_its_loss_at_its_real_size() {
     desk.run("bengali --demo --set stages.cycles.epochs=1");
     for (sheet, lines) in [("train.csv", 5), ("sample_submission.csv", 4)] {
         let text = desk.read(desk.generated().join("data").join(sheet));
-        desk.write(&format!("few/{sheet}"), text.lines().take(lines).collect::<Vec<_>>().join("\n"));
+        desk.write(
+            &format!("few/{sheet}"),
+            text.lines().take(lines).collect::<Vec<_>>().join("\n"),
+        );
     }
     for images in ["train_images", "test_images"] {
         desk.link(&format!("few/{images}"), &desk.generated().join("data").join(images));
     }
     let short = "--data few --set weights=random --set stages.0.epochs=6";
-    let runs = [format!("bengali {short}"), format!("bengali-bias {short} --set ensemble.bias=false")].map(|line| desk.run(&line));
-    let trainings: Vec<_> = runs.iter().flat_map(|run| run.ran("train").into_iter().map(move |task| (run, task))).collect();
+    let runs =
+        [format!("bengali {short}"), format!("bengali-bias {short} --set ensemble.bias=false")]
+            .map(|line| desk.run(&line));
+    let trainings: Vec<_> = runs
+        .iter()
+        .flat_map(|run| run.ran("train").into_iter().map(move |task| (run, task)))
+        .collect();
     assert_eq!(trainings.len(), 6);
     for (run, task) in trainings {
         let losses = run.numbers(&format!("{task}/steps.csv"), "loss");

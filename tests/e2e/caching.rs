@@ -13,7 +13,10 @@ fn an_unchanged_run_runs_no_task_even_from_a_moved_folder() {
     let first = desk.run(TINY);
     fs::rename(desk.path("leaves"), desk.path("moved")).unwrap();
     let second = desk.run("tiny.toml --data moved --jobs 3");
-    assert_eq!(second.answer["tasks"], serde_json::json!({ "ran": 0, "cached": first.answer["tasks"]["ran"] }));
+    assert_eq!(
+        second.answer["tasks"],
+        serde_json::json!({ "ran": 0, "cached": first.answer["tasks"]["ran"] })
+    );
     assert_eq!(second.result(), first.result());
     assert_eq!(second.answer["parents"][0], first.id());
 }
@@ -29,7 +32,10 @@ fn a_change_reruns_only_what_depends_on_it() {
     assert_eq!(one_member.ran("train"), ["train/b/fold-0", "train/b/fold-1"]);
     assert_eq!(one_member.ran("predict/a"), NONE);
     assert_eq!(desk.run(&format!("{two} --set views=[{{flip='both'}}]")).ran("train"), NONE);
-    assert_eq!(desk.run(&format!("{two} --set ensemble.blend.name=vote")).ran(""), ["ensemble", "submission"]);
+    assert_eq!(
+        desk.run(&format!("{two} --set ensemble.blend.name=vote")).ran(""),
+        ["ensemble", "submission"]
+    );
 
     desk.write("leaves/test_images/007.PNG", leaf(103, 1).encode_png());
     let other_test_image = desk.run(&two);

@@ -14,14 +14,28 @@ fn the_published_plan_has_its_members_and_lists_its_inputs() {
     let plan = desk.json("run cassava --dry-run");
     let names = |key: &str| plan[key].as_array().unwrap().iter().map(text).collect::<Vec<_>>();
     assert_eq!(names("members").len(), 35);
-    assert_eq!(names("plan").iter().filter(|task| task.starts_with("train/") && task.contains("/fold-")).count(), 170);
+    assert_eq!(
+        names("plan")
+            .iter()
+            .filter(|task| task.starts_with("train/") && task.contains("/fold-"))
+            .count(),
+        170
+    );
     let inputs = ["cassava2019", "cassava2019_unlabelled", "plant_pathology", "plant_village"];
     assert_eq!(names("missing_inputs"), inputs);
-    assert!(names("plan").contains(&"predict/v129/fold-2/test") && !names("plan").contains(&"predict/v129/fold-1/test"));
-    desk.host("run cassava --data leaves").ends(2, &inputs).ends(2, &["--input NAME=PATH", "--without NAME"]);
+    assert!(
+        names("plan").contains(&"predict/v129/fold-2/test")
+            && !names("plan").contains(&"predict/v129/fold-1/test")
+    );
+    desk.host("run cassava --data leaves")
+        .ends(2, &inputs)
+        .ends(2, &["--input NAME=PATH", "--without NAME"]);
 
     let alone = desk.json("run cassava --dry-run --member v100 --without cassava2019_unlabelled");
-    assert_eq!((&alone["members"], &alone["missing_inputs"]), (&json!(["v100"]), &json!(["cassava2019"])));
+    assert_eq!(
+        (&alone["members"], &alone["missing_inputs"]),
+        (&json!(["v100"]), &json!(["cassava2019"]))
+    );
     assert!(!alone["plan"].to_string().contains("v85"));
 }
 
@@ -31,12 +45,19 @@ fn the_demo_goes_through_every_step_and_finds_what_was_planted() {
     let run = desk.run("cassava --demo");
     assert_eq!(run.compared(), ["first", "second", "third", "vote", "mean", "stack"]);
     assert!(run.score() > 0.7 && run.answer["generated"] == true, "{}", run.score());
-    for step in ["pseudo-labels/", "train/third/pretraining", "train/binary/", "predict/imagenet/"] {
+    for step in ["pseudo-labels/", "train/third/pretraining", "train/binary/", "predict/imagenet/"]
+    {
         assert!(!run.ran(step).is_empty(), "{step}");
     }
-    assert_eq!(run.rows("duplicates/duplicates.csv", ["id"]), [["train-0.jpg"], ["train/cbb/train-cbb-0.jpg"]]);
+    assert_eq!(
+        run.rows("duplicates/duplicates.csv", ["id"]),
+        [["train-0.jpg"], ["train/cbb/train-cbb-0.jpg"]]
+    );
     let suspects = BTreeSet::from_iter(run.rows("suspects/suspects.csv", ["id"]));
-    assert!([28, 57, 86, 115].iter().all(|row| suspects.contains(&[format!("train-{row}.jpg")])), "{suspects:?}");
+    assert!(
+        [28, 57, 86, 115].iter().all(|row| suspects.contains(&[format!("train-{row}.jpg")])),
+        "{suspects:?}"
+    );
     desk.host("audit latest").ends(0, &["cassava2019_unlabelled files"]);
 
     let without = desk.run("cassava --demo --member third --fold 0 --without plant_village");
@@ -52,7 +73,11 @@ fn no_held_out_image_reaches_its_folds_training_by_any_route() {
     desk.write("leaves/train_images/5.jpg", copy(0));
     for number in (0..ROWS + 10).filter(|&number| number != 5) {
         let class = ["cbb", "cbsd", "cgm", "cmd", "healthy"][number % 5];
-        for (route, folder) in [(0, format!("2019/train/{class}")), (1, "2019/extraimages".into()), (2, format!("plants/{class}"))] {
+        for (route, folder) in [
+            (0, format!("2019/train/{class}")),
+            (1, "2019/extraimages".into()),
+            (2, format!("plants/{class}")),
+        ] {
             let number = if number < ROWS { number } else { number + 100 * route };
             desk.write(&format!("{folder}/{number}.jpg"), copy(number));
         }
@@ -61,10 +86,19 @@ fn no_held_out_image_reaches_its_folds_training_by_any_route() {
                    pseudo_labels = { input = 'cassava2019_unlabelled', share = 1 }\n\
                    pretrain = { input = 'plant_village', stages = [{ name = 'main', epochs = 1, schedule = {} }] }\n";
     desk.edit("tiny.toml", "[profiles.two]", &format!("{student}[profiles.two]"));
-    let inputs = "--input cassava2019=2019 --input cassava2019_unlabelled=2019 --input plant_village=plants";
+    let inputs =
+        "--input cassava2019=2019 --input cassava2019_unlabelled=2019 --input plant_village=plants";
     let run = desk.run(&format!("{TINY} {inputs} --set teachers=['a'] --set duplicates.hash_distance=24 --set stages.main.epochs=1"));
 
-    let photo = |id: &str| match id.rsplit('/').next().unwrap().strip_suffix(".jpg").unwrap().parse().unwrap() {
+    let photo = |id: &str| match id
+        .rsplit('/')
+        .next()
+        .unwrap()
+        .strip_suffix(".jpg")
+        .unwrap()
+        .parse()
+        .unwrap()
+    {
         5 => 0,
         number => number,
     };
@@ -73,7 +107,8 @@ fn no_held_out_image_reaches_its_folds_training_by_any_route() {
     };
     let held_out = run.rows("ensemble/oof.csv", ["image_id", "fold", "label"]);
     for fold in ["0", "1"] {
-        let own: BTreeSet<_> = held_out.iter().filter(|row| row[1] == fold).map(|row| photo(&row[0])).collect();
+        let own: BTreeSet<_> =
+            held_out.iter().filter(|row| row[1] == fold).map(|row| photo(&row[0])).collect();
         let others = (0..ROWS).filter(|number| *number != 5 && !own.contains(number));
         let mut rows = trained(&format!("b/fold-{fold}"));
         rows.sort_unstable();
@@ -82,7 +117,11 @@ fn no_held_out_image_reaches_its_folds_training_by_any_route() {
     }
     assert!(trained("b/pretraining").iter().all(|number| (240..250).contains(number)));
 
-    let flipped = run.rows("rows/b/fold-0/rows.csv", ["origin"]).iter().filter(|[it]| it == "flipped").count();
+    let flipped = run
+        .rows("rows/b/fold-0/rows.csv", ["origin"])
+        .iter()
+        .filter(|[it]| it == "flipped")
+        .count();
     assert!(flipped > 0 && held_out.len() == ROWS);
     assert!(held_out.iter().all(|[id, _, label]| *label == (photo(id) % 5).to_string()));
     desk.host("audit latest").ends(0, &["the stored labels are those of train.csv"]);
@@ -97,11 +136,17 @@ fn planted_copies_of_real_photos_are_found_by_each_method() {
     desk.link("real", &data.join("cassava"));
     let published = desk.json("run cassava --dry-run")["recipe"]["duplicates"].clone();
     let (distance, radius) = (&published["hash_distance"], &published["embedding"]["radius"]);
-    let embedding = format!("embedding={{backbone.name='efficientnet_b0',weights='timm/efficientnet_b0.ra_in1k',radius={radius}}}");
+    let embedding = format!(
+        "embedding={{backbone.name='efficientnet_b0',weights='timm/efficientnet_b0.ra_in1k',radius={radius}}}"
+    );
 
-    for (method, settings) in [("hash", format!("hash_distance={distance}")), ("embedding", format!("hash_distance=0,{embedding}"))] {
+    for (method, settings) in [
+        ("hash", format!("hash_distance={distance}")),
+        ("embedding", format!("hash_distance=0,{embedding}")),
+    ] {
         let options = "--input cassava2019=2019 --set extra=[{name='cassava2019'}] --fold 0 --set stages.main.steps=1";
-        let run = desk.run(&format!("tiny.toml --data real {options} --set duplicates={{{settings}}}"));
+        let run =
+            desk.run(&format!("tiny.toml --data real {options} --set duplicates={{{settings}}}"));
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for [group, id] in run.rows("duplicates/duplicates.csv", ["group", "id"]) {
             groups.entry(group).or_default().push(id.replace("cbb/", ""));
@@ -109,6 +154,9 @@ fn planted_copies_of_real_photos_are_found_by_each_method() {
         let right = groups.values().filter(|ids| ids.len() == 2 && ids[0] == ids[1]).count() as f64;
         let (precision, recall) = (right / groups.len() as f64, right / 40.0);
         println!("{method}: precision {precision}, recall {recall}");
-        assert!(precision >= 0.95 && recall >= if method == "hash" { 1.0 } else { 0.7 }, "{method}: {precision} {recall}");
+        assert!(
+            precision >= 0.95 && recall >= if method == "hash" { 1.0 } else { 0.7 },
+            "{method}: {precision} {recall}"
+        );
     }
 }

@@ -8,11 +8,21 @@ fn every_profile_of_every_solution_has_a_plan() {
     let desk = Desk::new();
     let solutions = desk.json("list");
     let solutions = solutions.as_array().unwrap();
-    let pairs: Vec<_> = solutions.iter().map(|it| (text(&it["name"]), text(&it["plugin"]))).collect();
-    assert_eq!(pairs, [("bengali", "bengali"), ("bengali-bias", "bengali"), ("cassava", "cassava"), ("retinopathy", "retinopathy")]);
+    let pairs: Vec<_> =
+        solutions.iter().map(|it| (text(&it["name"]), text(&it["plugin"]))).collect();
+    assert_eq!(
+        pairs,
+        [
+            ("bengali", "bengali"),
+            ("bengali-bias", "bengali"),
+            ("cassava", "cassava"),
+            ("retinopathy", "retinopathy")
+        ]
+    );
     for solution in solutions {
         for profile in solution["profiles"].as_array().unwrap().iter().map(text) {
-            let plan = desk.json(&format!("run {} --profile {profile} --dry-run", text(&solution["name"])));
+            let plan = desk
+                .json(&format!("run {} --profile {profile} --dry-run", text(&solution["name"])));
             let needs_nothing = plan["missing_inputs"].as_array().unwrap().is_empty();
             assert!(needs_nothing || !["demo", "quick"].contains(&profile));
         }
@@ -25,7 +35,9 @@ fn runs_are_listed_and_found_from_a_folder_below_the_root() {
     let desk = leaves::desk();
     assert_eq!(desk.json("runs"), serde_json::json!([]));
     let run = desk.run(TINY);
-    let below = |line: &str| crate::support::Said::by(desk.command(line).current_dir(desk.path("leaves"))).json();
+    let below = |line: &str| {
+        crate::support::Said::by(desk.command(line).current_dir(desk.path("leaves"))).json()
+    };
     assert_eq!(below("runs --json")[0]["run"], run.id());
     let shown = below(&format!("show {} --json", &run.id()[..6]));
     for artifact in shown["artifacts"].as_array().unwrap() {
@@ -40,7 +52,9 @@ fn a_runs_out_of_fold_file_has_the_runs_score_in_a_blend() {
     let desk = leaves::desk();
     let run = desk.run(TINY);
     let oof = text(&run.answer["oof"]);
-    let blend = desk.json(&format!("blend --labels leaves/train.csv --metric accuracy --method mean {oof} {oof}"));
+    let blend = desk.json(&format!(
+        "blend --labels leaves/train.csv --metric accuracy --method mean {oof} {oof}"
+    ));
     assert_eq!(blend["score"], run.answer["score"]);
 }
 
@@ -61,7 +75,9 @@ fn doctor_runs_a_kernel_and_selftest_compares_two_runs() {
     desk.host("doctor").ends(0, &["libcassava.so ran a kernel", "2.11.0"]);
     desk.host("selftest bengali --threads 1").ends(0, &["two demos", "against the CPU"]);
     let mixed = host_testing::workspace().join("solutions/bengali.toml");
-    let mixed = std::fs::read_to_string(mixed).unwrap().replace("batch = 64", "batch = 64\nprecision = \"bfloat16\"");
+    let mixed = std::fs::read_to_string(mixed)
+        .unwrap()
+        .replace("batch = 64", "batch = 64\nprecision = \"bfloat16\"");
     desk.write("mixed.toml", mixed.replace("epochs = 30", "epochs = 2"));
     desk.host("selftest mixed.toml --threads 1").ends(0, &["in bfloat16 against the CPU"]);
 }

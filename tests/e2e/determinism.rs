@@ -10,7 +10,9 @@ const BUSY: &str = "--set stages.main.epochs=22 --set mix.name=cut_mix --set pai
 fn roots_jobs_and_loader_threads_change_no_bit() {
     let desk = leaves::desk();
     let results = [(1, 1), (2, 2), (3, 7)].map(|(jobs, loaders)| {
-        let run = desk.run(&format!("{TINY} {BUSY} --root root{jobs} --jobs {jobs} --loader-threads {loaders}"));
+        let run = desk.run(&format!(
+            "{TINY} {BUSY} --root root{jobs} --jobs {jobs} --loader-threads {loaders}"
+        ));
         assert_eq!(run.numbers("train/a/fold-0/steps.csv", "step").len(), 110);
         run.result().to_owned()
     });
@@ -20,7 +22,8 @@ fn roots_jobs_and_loader_threads_change_no_bit() {
 #[test]
 fn each_seed_has_its_own_result_and_zero_is_one_of_them() {
     let desk = leaves::desk();
-    let [zero, again, one] = [(0, "x"), (0, "y"), (1, "x")].map(|(seed, root)| desk.run(&format!("{TINY} --seed {seed} --root {root}")));
+    let [zero, again, one] = [(0, "x"), (0, "y"), (1, "x")]
+        .map(|(seed, root)| desk.run(&format!("{TINY} --seed {seed} --root {root}")));
     assert_eq!(zero.result(), again.result());
     assert_ne!(zero.result(), one.result());
 }
@@ -31,8 +34,11 @@ fn the_caches_of_images_change_no_bit_when_cold_warm_damaged_or_too_small() {
     let shrunk = format!("{TINY} --set prepare=[{{name='resize'}}]");
     let cold = desk.run(&shrunk);
     let shelves = std::fs::read_dir(desk.path("host-store/cache/prepared")).unwrap();
-    let [shelf] = &shelves.map(|entry| entry.unwrap().path()).collect::<Vec<_>>()[..] else { panic!("not one shelf") };
-    let files: Vec<_> = std::fs::read_dir(shelf).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let [shelf] = &shelves.map(|entry| entry.unwrap().path()).collect::<Vec<_>>()[..] else {
+        panic!("not one shelf")
+    };
+    let files: Vec<_> =
+        std::fs::read_dir(shelf).unwrap().map(|entry| entry.unwrap().path()).collect();
     assert_eq!(files.len(), leaves::ROWS + 2);
 
     std::fs::copy(&files[0], &files[1]).unwrap();
@@ -50,7 +56,10 @@ fn a_sheet_as_a_spreadsheet_saves_it_gives_the_same_result_and_ids_stay_text() {
     assert_eq!(clean.rows("submission/submission.csv", ["image_id"]), [["1e5"], ["007"]]);
 
     let rows = desk.read("leaves/train.csv").replace("image_id,label", "Image_ID,Label");
-    desk.write("leaves/train.csv", format!("\u{feff}My labels\n\n{rows}\n,\n").replace(',', ";").replace('\n', "\r\n"));
+    desk.write(
+        "leaves/train.csv",
+        format!("\u{feff}My labels\n\n{rows}\n,\n").replace(',', ";").replace('\n', "\r\n"),
+    );
     desk.write("leaves/train_images/.DS_Store", "litter");
     assert_eq!(desk.run(&format!("{TINY} --root other")).result(), clean.result());
 }

@@ -38,7 +38,9 @@ pub fn leaf(number: usize, scale: usize) -> Image {
     let mut draws = Seed::new(number as u64).draws();
     let blocks: Vec<u8> = (0..18 * 24).map(|_| draws.below(120) as u8).collect();
     let size = Size::new(72 * scale, 96 * scale);
-    Image::from_fn(size, 3, |x, y, channel| tint[channel] + blocks[y / scale / 4 * 24 + x / scale / 4])
+    Image::from_fn(size, 3, |x, y, channel| {
+        tint[channel] + blocks[y / scale / 4 * 24 + x / scale / 4]
+    })
 }
 
 /// A desk with `tiny.toml` and the folder `leaves`.

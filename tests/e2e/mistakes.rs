@@ -65,7 +65,17 @@ fn all_bad_images_are_named_together() {
     desk.write("leaves/train_images/4.jpg", &whole[..whole.len() / 2]);
     desk.write("leaves/test_images/007.PNG", "not an image");
     desk.write("leaves/test_images/1e5.jpg", whole);
-    refused(&desk, TINY, &["4 problems", "no image for `3.jpg`", "train_images/4.jpg", "007.PNG", "`1e5` could be any of"]);
+    refused(
+        &desk,
+        TINY,
+        &[
+            "4 problems",
+            "no image for `3.jpg`",
+            "train_images/4.jpg",
+            "007.PNG",
+            "`1e5` could be any of",
+        ],
+    );
 }
 
 #[test]
@@ -83,10 +93,12 @@ fn weights_that_cannot_be_had_are_never_replaced_by_random_ones() {
     refused(&desk, &format!("{TINY} --set weights=absent.safetensors"), &["absent.safetensors"]);
     let mut offline = desk.command(&format!("run {TINY} --set weights=timm/resnet18.a1_in1k"));
     offline.env("HF_HUB_OFFLINE", "1").env("HF_HUB_CACHE", desk.path("empty"));
-    crate::support::Said::by(&mut offline).ends(2, &["timm/resnet18.a1_in1k", "--set weights=FILE"]);
+    crate::support::Said::by(&mut offline)
+        .ends(2, &["timm/resnet18.a1_in1k", "--set weights=FILE"]);
 
     let trained = desk.run(&format!("{TINY} --fold 0 --root other"));
-    fs::copy(trained.path("train/a/fold-0/weights.safetensors"), desk.path("own.safetensors")).unwrap();
+    fs::copy(trained.path("train/a/fold-0/weights.safetensors"), desk.path("own.safetensors"))
+        .unwrap();
     let own = format!("{TINY} --fold 0 --set weights=own.safetensors");
     refused(&desk, &format!("{own} --set model.backbone.name=resnet18"), &["same architecture"]);
     assert_ne!(desk.run(&own).result(), trained.result());
@@ -98,7 +110,8 @@ fn weights_that_cannot_be_had_are_never_replaced_by_random_ones() {
 fn a_loss_that_is_no_number_names_its_step_and_leaves_no_submission() {
     let desk = leaves::desk();
     let reckless = "--set optimizer.name=sgd --set stages.main={epochs=20,schedule.rate=100} --set normalize={mean=[0],std=[1e-6]}";
-    desk.host(&format!("run {TINY} {reckless} --set model.head={{name='linear',hidden=64}}")).ends(4, &["train/a/fold-0", "at step", "`rate`"]);
+    desk.host(&format!("run {TINY} {reckless} --set model.head={{name='linear',hidden=64}}"))
+        .ends(4, &["train/a/fold-0", "at step", "`rate`"]);
     assert!(!desk.path("registry.toml").exists() && !desk.path("host-store/runs").exists());
 }
 

@@ -21,7 +21,10 @@ fn a_panic_or_a_crash_leaves_the_registry_whole() {
     ] {
         let mut run = desk.command(&format!("run {TINY} --set plugin=faulty --set"));
         let said = Said::by(run.arg(format!("data.fault={fault}")));
-        said.ends(4, words).ends(4, &["the plugin faulty failed in `index`", &format!("warning: index: about to {fault}")]);
+        said.ends(4, words).ends(
+            4,
+            &["the plugin faulty failed in `index`", &format!("warning: index: about to {fault}")],
+        );
     }
     assert_eq!(desk.read("registry.toml"), registry);
     desk.host("audit --all").ends(0, &[]);
@@ -35,7 +38,11 @@ fn a_library_that_is_not_a_plugin_of_this_version_is_refused() {
         ("int other;", &["not a plugin"]),
     ] {
         desk.write("plugin.cpp", source);
-        succeed(Command::new("c++").args(["-shared", "-fPIC", "plugin.cpp", "-o", "plugin.so"]).current_dir(desk.path("")));
+        succeed(
+            Command::new("c++")
+                .args(["-shared", "-fPIC", "plugin.cpp", "-o", "plugin.so"])
+                .current_dir(desk.path("")),
+        );
         desk.host(&format!("run {TINY} --set plugin=./plugin.so")).ends(4, words);
     }
     desk.write("plugin.so", "text");
@@ -49,5 +56,6 @@ fn another_libtorch_is_refused_with_both_versions() {
     let desk = leaves::desk();
     desk.write("old/lib/libtorch_cpu.so", "");
     desk.write("old/build-version", "2.4.0+cpu\n");
-    desk.host_with(&format!("run {TINY}"), "LIBTORCH", desk.path("old")).ends(4, &["2.4.0", "2.11.0"]);
+    desk.host_with(&format!("run {TINY}"), "LIBTORCH", desk.path("old"))
+        .ends(4, &["2.4.0", "2.11.0"]);
 }

@@ -7,7 +7,8 @@ use host_testing::shared_data;
 use crate::leaves::leaf;
 use crate::support::Desk;
 
-const SHORT: &str = "retinopathy --profile demo --member resnet --set stages.main.epochs=1 --set views=[{}]";
+const SHORT: &str =
+    "retinopathy --profile demo --member resnet --set stages.main.epochs=1 --set views=[{}]";
 
 /// So many patients' two eyes, in the competition's layout.
 fn patients(desk: &Desk, count: usize) {
@@ -27,13 +28,19 @@ fn the_demo_pretrains_once_for_each_member_and_scores_each_head_and_source() {
     let desk = Desk::new();
     let run = desk.run("retinopathy --demo");
     assert!(run.score() > 0.5, "{}", run.score());
-    assert_eq!(run.ran("train/resnet"), ["train/resnet/fold-0", "train/resnet/fold-1", "train/resnet/pretraining"]);
+    assert_eq!(
+        run.ran("train/resnet"),
+        ["train/resnet/fold-0", "train/resnet/fold-1", "train/resnet/pretraining"]
+    );
     for network in ["pretraining", "fold-0"] {
         let mut stages = run.rows(&format!("train/resnet/{network}/epochs.csv"), ["stage"]);
         stages.dedup();
         assert_eq!(stages, [["heads"], ["main"], ["combiner"]]);
     }
-    assert_eq!(run.compared()[2..6], ["classification head", "regression head", "ordinal head", "combiner, one view"]);
+    assert_eq!(
+        run.compared()[2..6],
+        ["classification head", "regression head", "ordinal head", "combiner, one view"]
+    );
     assert_eq!(run.answer["input_scores"][1]["name"], "messidor");
     desk.host("audit latest").ends(0, &[]);
 
@@ -46,10 +53,14 @@ fn the_demo_pretrains_once_for_each_member_and_scores_each_head_and_source() {
 fn each_part_changes_exactly_its_own_tensors() {
     let desk = Desk::new();
     patients(&desk, 10);
-    let run = desk.run(&format!("{SHORT} --data eyes --fold 0 --set stages.*={{epochs=2,snapshot_every=1,keep='last'}}"));
+    let run = desk.run(&format!(
+        "{SHORT} --data eyes --fold 0 --set stages.*={{epochs=2,snapshot_every=1,keep='last'}}"
+    ));
     let file = |epoch| format!("train/resnet/fold-0/epoch-{epoch}.safetensors");
     let first = run.tensors(&file(1));
-    let names = |wanted: fn(&str) -> bool| first.keys().filter(|name| wanted(name)).cloned().collect::<Vec<_>>();
+    let names = |wanted: fn(&str) -> bool| {
+        first.keys().filter(|name| wanted(name)).cloned().collect::<Vec<_>>()
+    };
     assert!(!names(|name| name.ends_with("running_var")).is_empty());
 
     assert_eq!(run.changed(&file(1), &file(2)), names(|name| name.starts_with("heads.outputs.")));
@@ -65,7 +76,10 @@ fn a_patients_eyes_stay_in_one_fold() {
     let run = desk.run(&format!("{SHORT} --data eyes --set folds.count=3 --fold 0"));
     let mut folds = BTreeMap::new();
     for [id, fold] in run.rows("folds/folds.csv", ["id", "fold"]) {
-        assert_eq!(*folds.entry(id.split('_').next().unwrap().to_owned()).or_insert(fold.clone()), fold);
+        assert_eq!(
+            *folds.entry(id.split('_').next().unwrap().to_owned()).or_insert(fold.clone()),
+            fold
+        );
     }
     assert_eq!(folds.len(), 15);
 }
@@ -84,10 +98,16 @@ fn messidor_is_read_as_its_publisher_or_google_graded_it_or_from_a_plain_sheet()
     desk.write("m/mine.csv", "id_code,diagnosis\n52_PP,1\n50_PP,0\n");
     assert_eq!(grades(), ["1", "0"]);
     let header = "Image name,Ophthalmologic department,Retinopathy grade";
-    desk.write("m/Base11/Annotation_Base11.xls", format!("{header}\n50_PP.tif,x,3\n51_PP.tif,x,0\n"));
+    desk.write(
+        "m/Base11/Annotation_Base11.xls",
+        format!("{header}\n50_PP.tif,x,3\n51_PP.tif,x,0\n"),
+    );
     desk.write("m/Base12/Annotation Base12.xls", format!("{header}\n52_PP.tif,x,2\n"));
     assert_eq!(grades(), ["3", "0", "2"]);
-    desk.write("m/messidor_data.csv", "image_id,adjudicated_dr_grade\n50_PP.png,4\n51_PP.png,\nIM000012.jpg,1\n52_PP.png,2\n");
+    desk.write(
+        "m/messidor_data.csv",
+        "image_id,adjudicated_dr_grade\n50_PP.png,4\n51_PP.png,\nIM000012.jpg,1\n52_PP.png,2\n",
+    );
     assert_eq!(grades(), ["4", "2"]);
 }
 

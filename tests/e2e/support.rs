@@ -88,7 +88,8 @@ impl Desk {
         let threads = if line.contains("--threads") { "" } else { "--threads 1" };
         let said = self.host(&format!("run {line} {threads} --json"));
         let answer = said.json();
-        let root = line.split_whitespace().skip_while(|word| *word != "--root").nth(1).unwrap_or(".");
+        let root =
+            line.split_whitespace().skip_while(|word| *word != "--root").nth(1).unwrap_or(".");
         let shown = self.json(&format!("show {} --root {root}", text(&answer["run"])));
         let artifact = |it: &Value| (text(&it["name"]).to_owned(), text(&it["path"]).into());
         let artifacts = shown["artifacts"].as_array().unwrap().iter().map(artifact).collect();
@@ -105,7 +106,11 @@ impl Said {
     pub fn by(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code().unwrap(), out: text(output.stdout), log: text(output.stderr) }
+        Self {
+            code: output.status.code().unwrap(),
+            out: text(output.stdout),
+            log: text(output.stderr),
+        }
     }
 
     #[track_caller]
@@ -146,15 +151,19 @@ impl Run {
 
     /// The tasks that ran, rather than came from the cache, and whose names start so.
     pub fn ran(&self, start: &str) -> Vec<&str> {
-        let lines = self.log.lines().filter_map(|line| line.split_once("] ")?.1.split_once(" took "));
-        let mut names: Vec<_> = lines.map(|(name, _)| name).filter(|name| name.starts_with(start)).collect();
+        let lines =
+            self.log.lines().filter_map(|line| line.split_once("] ")?.1.split_once(" took "));
+        let mut names: Vec<_> =
+            lines.map(|(name, _)| name).filter(|name| name.starts_with(start)).collect();
         names.sort_unstable();
         names
     }
 
     #[track_caller]
     pub fn path(&self, artifact: &str) -> &Path {
-        self.artifacts.get(artifact).unwrap_or_else(|| panic!("no {artifact} in {:#?}", self.artifacts.keys()))
+        self.artifacts
+            .get(artifact)
+            .unwrap_or_else(|| panic!("no {artifact} in {:#?}", self.artifacts.keys()))
     }
 
     /// These columns of each row of a CSV artifact.
@@ -178,7 +187,11 @@ impl Run {
     /// The names of the tensors that differ between two files of weights.
     pub fn changed(&self, before: &str, after: &str) -> Vec<String> {
         let (before, after) = (self.tensors(before), self.tensors(after));
-        before.into_iter().filter(|(name, tensor)| !tensor.equal(&after[name])).map(|(name, _)| name).collect()
+        before
+            .into_iter()
+            .filter(|(name, tensor)| !tensor.equal(&after[name]))
+            .map(|(name, _)| name)
+            .collect()
     }
 }
 

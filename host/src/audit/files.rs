@@ -37,10 +37,7 @@ impl Rehasher {
         }
         let mut findings = Vec::new();
         if !changed.is_empty() {
-            findings.push((
-                Verdict::Mismatch,
-                format!("changed {what}: {}", listing(&changed)),
-            ));
+            findings.push((Verdict::Mismatch, format!("changed {what}: {}", listing(&changed))));
         }
         if !absent.is_empty() {
             let detail = format!("absent or unreadable {what}: {}", listing(&absent));
@@ -70,9 +67,7 @@ pub fn check(run: &Run, store: &Store, rehasher: &mut Rehasher) -> Vec<Finding> 
 
 /// The copies that were handed to the user, where they are still there.
 fn copies(run: &Run, record: &Record, store: &Store) -> Vec<Expected> {
-    let handed_over = record
-        .report(store)
-        .map(|report| record.handed_over(&report));
+    let handed_over = record.report(store).map(|report| record.handed_over(&report));
     let copy = |artifact: host_abi::Artifact| {
         let path = store.handover(run.id).join(&artifact.file);
         let digest = record.digest_of(&artifact).ok()?;
@@ -85,20 +80,11 @@ fn copies(run: &Run, record: &Record, store: &Store) -> Vec<Expected> {
 fn check_record(entry: &Entry, record: &Record) -> Finding {
     let numerics = serde_json::to_vec_pretty(&record.numerics()).map(Digest::of);
     let (verdict, detail) = if record.format > RECORD_FORMAT {
-        (
-            Verdict::Unchecked,
-            "the record is of a later format; install a newer host",
-        )
+        (Verdict::Unchecked, "the record is of a later format; install a newer host")
     } else if record.result() != entry.result {
-        (
-            Verdict::Mismatch,
-            "the entry's result digest is not that of its outputs",
-        )
+        (Verdict::Mismatch, "the entry's result digest is not that of its outputs")
     } else if numerics.ok() != Some(entry.numerics) {
-        (
-            Verdict::Mismatch,
-            "the entry's numerics are not those of its tasks",
-        )
+        (Verdict::Mismatch, "the entry's numerics are not those of its tasks")
     } else {
         (Verdict::Match, "the result digest and the numerics")
     };
@@ -114,31 +100,19 @@ pub fn check_folder(
     rehasher: &mut Rehasher,
 ) -> Vec<Finding> {
     let Some(folder) = folder else {
-        let option = if name == DATA {
-            "--data DIR".to_owned()
-        } else {
-            format!("--input {name}=PATH")
-        };
-        return vec![(
-            Verdict::Unchecked,
-            format!("the {name} folder is absent; give {option}"),
-        )];
+        let option =
+            if name == DATA { "--data DIR".to_owned() } else { format!("--input {name}=PATH") };
+        return vec![(Verdict::Unchecked, format!("the {name} folder is absent; give {option}"))];
     };
     let manifest: Manifest = match store.get_json(manifest) {
         Ok(manifest) => manifest,
         Err(why) => return vec![(Verdict::Unchecked, format!("the {name} folder: {why:#}"))],
     };
     if let Some(file) = manifest.keys().find(|file| !is_inside(file)) {
-        return vec![(
-            Verdict::Mismatch,
-            format!("{file} lies outside the {name} folder"),
-        )];
+        return vec![(Verdict::Mismatch, format!("{file} lies outside the {name} folder"))];
     }
     let place = |(file, digest): (String, Digest)| (file.clone(), folder.join(file), digest);
-    rehasher.compare(
-        &format!("{name} files"),
-        &manifest.into_iter().map(place).collect::<Vec<_>>(),
-    )
+    rehasher.compare(&format!("{name} files"), &manifest.into_iter().map(place).collect::<Vec<_>>())
 }
 
 /// A stranger's record must not lead an auditor to other files.

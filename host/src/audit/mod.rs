@@ -59,18 +59,10 @@ pub fn exit(checks: &[Check]) -> Exit {
 pub fn check_registry(registry: &Registry) -> Check {
     let (verdict, detail) = match (registry.runs.len(), &registry.damage[..]) {
         (0, []) => (Verdict::Unchecked, "no run is recorded here".to_owned()),
-        (count, []) => (
-            Verdict::Match,
-            format!("the registry's {count} ids and their parents"),
-        ),
+        (count, []) => (Verdict::Match, format!("the registry's {count} ids and their parents")),
         (_, damage) => (Verdict::Mismatch, listing(damage)),
     };
-    Check {
-        run: None,
-        level: Level::Files,
-        verdict,
-        detail,
-    }
+    Check { run: None, level: Level::Files, verdict, detail }
 }
 
 /// `given` has the folders that the auditor keeps elsewhere than where the run found them.
@@ -82,43 +74,22 @@ pub fn check_run(
     rehasher: &mut Rehasher,
 ) -> Vec<Check> {
     let place = |name: &str, manifest: Digest| {
-        let folder = given
-            .get(name)
-            .cloned()
-            .or_else(|| store.location(manifest));
+        let folder = given.get(name).cloned().or_else(|| store.location(manifest));
         folder.filter(|folder| folder.is_dir())
     };
     let mut hashed = files::check(run, store, rehasher);
-    let inputs = run
-        .entry
-        .inputs
-        .iter()
-        .map(|(name, manifest)| (name.as_str(), *manifest));
+    let inputs = run.entry.inputs.iter().map(|(name, manifest)| (name.as_str(), *manifest));
     for (name, manifest) in [(DATA, run.entry.data)].into_iter().chain(inputs) {
         let folder = place(name, manifest);
-        hashed.extend(files::check_folder(
-            name,
-            manifest,
-            folder.as_deref(),
-            store,
-            rehasher,
-        ));
+        hashed.extend(files::check_folder(name, manifest, folder.as_deref(), store, rehasher));
     }
     let mut findings = vec![(Level::Files, hashed)];
     if level >= Level::Scores {
         let data = place(DATA, run.entry.data);
-        findings.push((
-            Level::Scores,
-            scores::check(&run.entry, data.as_deref(), store),
-        ));
+        findings.push((Level::Scores, scores::check(&run.entry, data.as_deref(), store)));
     }
     let checks = |(level, findings): (Level, Vec<Finding>)| {
-        let check = move |(verdict, detail)| Check {
-            run: Some(run.id),
-            level,
-            verdict,
-            detail,
-        };
+        let check = move |(verdict, detail)| Check { run: Some(run.id), level, verdict, detail };
         findings.into_iter().map(check)
     };
     findings.into_iter().flat_map(checks).collect()

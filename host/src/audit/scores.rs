@@ -41,10 +41,7 @@ pub fn check(entry: &Entry, data: Option<&Path>, store: &Store) -> Vec<Finding> 
     findings.push(match folder.map(|folder| sheet.read(folder)) {
         Some(Ok(labels)) => verdict(check_labels(&stored, &labels)),
         Some(Err(why)) => (Verdict::Mismatch, format!("the data's labels: {why}")),
-        None => (
-            Verdict::Unchecked,
-            format!("{} is absent; give --data", sheet.file),
-        ),
+        None => (Verdict::Unchecked, format!("{} is absent; give --data", sheet.file)),
     });
     findings
 }
@@ -58,10 +55,7 @@ fn read(entry: &Entry, store: &Store) -> Result<Stored, Finding> {
     let report = record.report(store).map_err(unchecked)?;
     let verified = |artifact: &Artifact| {
         let digest = record.digest_of(artifact).map_err(unchecked)?;
-        store
-            .get(digest)
-            .map(|_| store.object(digest))
-            .map_err(unchecked)
+        store.get(digest).map(|_| store.object(digest)).map_err(unchecked)
     };
     let (ids, assignment) =
         Assignment::read(&verified(&record.products.folds)?).map_err(senseless)?;
@@ -71,22 +65,12 @@ fn read(entry: &Entry, store: &Store) -> Result<Stored, Finding> {
     let tables = report.scores.iter().map(table).collect::<Result<_, _>>()?;
     let input_tables = report.inputs.iter().map(table).collect::<Result<_, _>>()?;
     let folds = ids.into_iter().zip(assignment.held_out_in).collect();
-    Ok(Stored {
-        report,
-        folds,
-        tables,
-        input_tables,
-    })
+    Ok(Stored { report, folds, tables, input_tables })
 }
 
 fn check_scores(
     entry: &Entry,
-    Stored {
-        report,
-        folds,
-        tables,
-        input_tables,
-    }: &Stored,
+    Stored { report, folds, tables, input_tables }: &Stored,
 ) -> Result<String, String> {
     let ran = |fold: &u32| entry.folds.is_empty() || entry.folds.contains(fold);
     let held_out = folds.values().flatten().filter(|fold| ran(fold)).count();
@@ -95,9 +79,7 @@ fn check_scores(
         let (file, rows) = (&claimed.file, table.ids.len());
         for (id, fold) in table.ids.iter().zip(&table.folds) {
             if folds.get(id) != Some(&Some(*fold)) || !ran(fold) {
-                return Err(format!(
-                    "{file} scores {id}, which fold {fold} does not hold out"
-                ));
+                return Err(format!("{file} scores {id}, which fold {fold} does not hold out"));
             }
         }
         if rows != held_out {
@@ -110,9 +92,7 @@ fn check_scores(
         let found = Scored::of(report, &claimed.name, file, table);
         if found != *claimed {
             let (found, claimed) = (shown(found.value), shown(claimed.value));
-            return Err(format!(
-                "{file} gives {metric} {found}, and the report says {claimed}"
-            ));
+            return Err(format!("{file} gives {metric} {found}, and the report says {claimed}"));
         }
     }
 
@@ -136,12 +116,7 @@ fn check_scores(
 }
 
 fn check_labels(
-    Stored {
-        report,
-        folds,
-        tables,
-        ..
-    }: &Stored,
+    Stored { report, folds, tables, .. }: &Stored,
     labels: &Labels,
 ) -> Result<String, String> {
     let sheet = &report.labels.file;
@@ -152,15 +127,11 @@ fn check_labels(
     for (scored, table) in report.scores.iter().zip(tables) {
         for (place, id) in table.ids.iter().enumerate() {
             let file = &scored.file;
-            let row = rows
-                .get(id)
-                .ok_or_else(|| format!("{file} scores {id}, not in {sheet}"))?;
+            let row = rows.get(id).ok_or_else(|| format!("{file} scores {id}, not in {sheet}"))?;
             for (stored, real) in table.truth.iter().zip(&labels.values) {
                 let (stored, real) = (stored[place], real[*row]);
                 if stored != real {
-                    return Err(format!(
-                        "{file} labels {id} {stored}, and {sheet} says {real}"
-                    ));
+                    return Err(format!("{file} labels {id} {stored}, and {sheet} says {real}"));
                 }
             }
         }

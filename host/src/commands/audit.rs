@@ -26,20 +26,9 @@ pub fn audit(root: &Root, options: &cli::Audit) -> Result<Answer> {
     for run in runs {
         let mut given = given.clone();
         given.retain(|_, _| !(options.all && run.entry.generated));
-        checks.extend(audit::check_run(
-            run,
-            options.level,
-            &given,
-            &root.store,
-            &mut rehasher,
-        ));
+        checks.extend(audit::check_run(run, options.level, &given, &root.store, &mut rehasher));
     }
-    let line = |Check {
-                    run,
-                    level,
-                    verdict,
-                    detail,
-                }: &Check| {
+    let line = |Check { run, level, verdict, detail }: &Check| {
         let run = run.map_or_else(|| "-".to_owned(), |run| run.short());
         format!("{run}\t{level:?}\t{verdict:?}\t").to_lowercase() + detail
     };

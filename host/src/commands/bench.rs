@@ -32,16 +32,7 @@ pub fn bench(options: &cli::Bench) -> Result<Answer> {
     };
     let speed: Speed = session.ask("bench", Request::Bench(request))?;
 
-    let Speed {
-        member,
-        batch,
-        load,
-        first_load,
-        train,
-        predict,
-        numerics,
-        ..
-    } = &speed;
+    let Speed { member, batch, load, first_load, train, predict, numerics, .. } = &speed;
     let (device, threads, precision) = (&numerics.device, numerics.threads, &numerics.precision);
     let mut lines = vec![
         format!("member\t{member}, batch {batch}, random weights"),
@@ -60,9 +51,7 @@ pub fn bench(options: &cli::Bench) -> Result<Answer> {
             let (per_train, per_test) = speed.seconds_per_row;
             let seconds = train as f64 * per_train + test as f64 * per_test;
             let time = duration(Duration::try_from_secs_f64(seconds)?);
-            lines.push(format!(
-                "whole recipe\tabout {time} for {label} ({train} + {test} images)"
-            ));
+            lines.push(format!("whole recipe\tabout {time} for {label} ({train} + {test} images)"));
             json["estimated_seconds"][key] = seconds.into();
         }
     }

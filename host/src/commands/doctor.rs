@@ -23,24 +23,11 @@ pub fn doctor(root: &Root) -> Result<Answer> {
     let libtorch = found.as_ref().ok().cloned().flatten();
     let mut findings = vec![
         ("host".to_owned(), Ok(env!("CARGO_PKG_VERSION").to_owned())),
-        (
-            "processor".into(),
-            Ok(format!(
-                "{}, {} cores",
-                device::processor(),
-                device::cores()
-            )),
-        ),
+        ("processor".into(), Ok(format!("{}, {} cores", device::processor(), device::cores()))),
         ("cards".into(), Ok(describe_cards())),
         ("registry".into(), describe_registry(root)),
-        (
-            "cache".into(),
-            setup::cache().map(|path| path.display().to_string()),
-        ),
-        (
-            "weights".into(),
-            hub::cache().map(|path| path.display().to_string()),
-        ),
+        ("cache".into(), setup::cache().map(|path| path.display().to_string())),
+        ("weights".into(), hub::cache().map(|path| path.display().to_string())),
         (
             "libtorch".into(),
             found.map(|found| match found {
@@ -74,27 +61,14 @@ pub fn doctor(root: &Root) -> Result<Answer> {
         ));
     }
     if must_build {
-        tools.extend([
-            "cargo".to_owned(),
-            setup::variable("CXX").unwrap_or("c++".into()),
-        ]);
+        tools.extend(["cargo".to_owned(), setup::variable("CXX").unwrap_or("c++".into())]);
     }
-    findings.extend(
-        tools
-            .into_iter()
-            .map(|tool| (tool.clone(), version_of(&tool))),
-    );
+    findings.extend(tools.into_iter().map(|tool| (tool.clone(), version_of(&tool))));
 
     let (mut lines, mut checks, mut exit) = (Vec::new(), Vec::new(), Exit::Done);
     for (name, finding) in findings {
-        let (ok, detail) = (
-            finding.is_ok(),
-            finding.unwrap_or_else(|why| format!("{why:#}")),
-        );
-        lines.push(format!(
-            "{name}\t{}\t{detail}",
-            if ok { "ok" } else { "PROBLEM" }
-        ));
+        let (ok, detail) = (finding.is_ok(), finding.unwrap_or_else(|why| format!("{why:#}")));
+        lines.push(format!("{name}\t{}\t{detail}", if ok { "ok" } else { "PROBLEM" }));
         checks.push(json!({ "name": name, "ok": ok, "detail": detail }));
         exit = if ok { exit } else { Exit::Failed };
     }
@@ -113,11 +87,7 @@ fn describe_registry(root: &Root) -> Result<String> {
     if let Some(damage) = registry.damage.first() {
         anyhow::bail!("{damage}; see `host audit --all`");
     }
-    Ok(format!(
-        "{} runs in {}",
-        registry.runs.len(),
-        root.folder.display()
-    ))
+    Ok(format!("{} runs in {}", registry.runs.len(), root.folder.display()))
 }
 
 fn try_plugin(library: &plugins::Library, libtorch: &Libtorch) -> Result<String> {
@@ -132,10 +102,7 @@ fn try_plugin(library: &plugins::Library, libtorch: &Libtorch) -> Result<String>
     let answer = workers.ask("probe", Request::Probe(compute));
     let answer = answer.and_then(|answer| Ok(serde_json::from_value::<Numerics>(answer?)?));
     let numerics = answer.with_context(|| path.to_string())?;
-    Ok(format!(
-        "{path} ran a kernel with {}",
-        numerics.instruction_set
-    ))
+    Ok(format!("{path} ran a kernel with {}", numerics.instruction_set))
 }
 
 fn version_of(tool: &str) -> Result<String> {
@@ -144,9 +111,5 @@ fn version_of(tool: &str) -> Result<String> {
     let output = command.args(words).arg("--version").output().ok();
     let output = output.filter(|output| output.status.success());
     let text = output.context("the first run needs it; install it")?.stdout;
-    Ok(String::from_utf8_lossy(&text)
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .to_owned())
+    Ok(String::from_utf8_lossy(&text).lines().next().unwrap_or_default().to_owned())
 }

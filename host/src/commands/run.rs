@@ -17,42 +17,23 @@ pub fn run(root: &Root, options: &cli::Run) -> Result<Answer> {
         let root = Root::find(Some(scratch.path()))?;
         return Ok(describe_plan(&Planned::new(&root, options)?));
     }
-    let Outcome {
-        run,
-        report,
-        submission,
-        oof,
-        ran,
-        cached,
-    } = Planned::new(root, options)?.execute()?;
+    let Outcome { run, report, submission, oof, ran, cached } =
+        Planned::new(root, options)?.execute()?;
 
     let mut lines = summary::lines(&run);
     lines.push(format!("tasks\t{ran} ran, {cached} cached"));
     lines.push(format!("submission\t{}", submission.display()));
-    lines.extend(
-        oof.iter()
-            .map(|oof| format!("out of fold\t{}", oof.display())),
-    );
+    lines.extend(oof.iter().map(|oof| format!("out of fold\t{}", oof.display())));
     let mut json = summary::json(&run);
     json["scores"] = json!(report.scores);
     json["input_scores"] = json!(report.inputs);
     json["tasks"] = json!({ "ran": ran, "cached": cached });
     json["submission"] = json!(submission);
     json["oof"] = json!(oof);
-    Ok(Answer::new(
-        summary::scores(&report) + &columns(lines),
-        json,
-    ))
+    Ok(Answer::new(summary::scores(&report) + &columns(lines), json))
 }
 
-fn describe_plan(
-    Planned {
-        session,
-        plan,
-        supply,
-        ..
-    }: &Planned<'_>,
-) -> Answer {
+fn describe_plan(Planned { session, plan, supply, .. }: &Planned<'_>) -> Answer {
     let mut lines = vec!["TASK\tPRETRAINED WEIGHTS".to_owned()];
     for task in &plan.tasks {
         let weights = task.inputs.values().find_map(|source| match source {
@@ -66,11 +47,7 @@ fn describe_plan(
     let missing = inputs::missing(plan, supply);
     if !missing.is_empty() {
         lines.push("\nMISSING INPUT\tGIVE --input NAME=PATH OR --without NAME".to_owned());
-        lines.extend(
-            missing
-                .iter()
-                .map(|(name, about)| format!("{name}\t{about}")),
-        );
+        lines.extend(missing.iter().map(|(name, about)| format!("{name}\t{about}")));
     }
     let tasks: Vec<_> = plan.tasks.iter().map(|task| &task.name).collect();
     let json = json!({

@@ -12,10 +12,7 @@ pub fn runs(root: &Root) -> Result<Answer> {
     let line = |Run { id, entry }: &Run| {
         let (title, score, remarks) = (entry.title(), summary::score(entry), entry.remarks());
         let (id, time, result) = (id.short(), entry.time, entry.result.short());
-        format!(
-            "{id}\t{time}\t{title}\t{score}\t{result}\t{}",
-            remarks.join(", ")
-        )
+        format!("{id}\t{time}\t{title}\t{score}\t{result}\t{}", remarks.join(", "))
     };
     let header = if runs.is_empty() {
         format!("No run is recorded in {}.", root.folder.display())

@@ -13,11 +13,7 @@ use crate::terminal::{Answer, columns};
 
 /// The largest relative errors of outputs and of gradients that count as agreement.
 fn tolerance(precision: &str) -> (f64, f64) {
-    if precision == "float32" {
-        (1e-4, 1e-2)
-    } else {
-        (0.1, 0.5)
-    }
+    if precision == "float32" { (1e-4, 1e-2) } else { (0.1, 0.5) }
 }
 
 pub fn selftest(mut solutions: Vec<String>, machine: &Machine) -> Result<Answer> {
@@ -37,10 +33,7 @@ pub fn selftest(mut solutions: Vec<String>, machine: &Machine) -> Result<Answer>
 }
 
 fn check(solution: &str, machine: &Machine) -> Result<Vec<(bool, String)>> {
-    let mut options = cli::Run {
-        machine: machine.clone(),
-        ..Default::default()
-    };
+    let mut options = cli::Run { machine: machine.clone(), ..Default::default() };
     options.solution.name = solution.to_owned();
     options.solution.demo = true;
     let scratch = tempfile::tempdir()?;
@@ -48,39 +41,22 @@ fn check(solution: &str, machine: &Machine) -> Result<Vec<(bool, String)>> {
     let (first, second) = (root("first")?, root("second")?);
 
     let planned = Planned::new(&first, &options)?;
-    let (recipe, compute) = (
-        planned.session.recipe.for_plugin(),
-        planned.session.compute.clone(),
-    );
+    let (recipe, compute) = (planned.session.recipe.for_plugin(), planned.session.compute.clone());
     let device = compute.model.clone();
-    let agreements: Vec<Agreement> = planned
-        .session
-        .ask("compare", Request::Compare { recipe, compute })?;
+    let agreements: Vec<Agreement> =
+        planned.session.ask("compare", Request::Compare { recipe, compute })?;
     let first = planned.execute()?.run.entry.result;
     let second = Planned::new(&second, &options)?.execute()?.run.entry.result;
 
-    let detail = format!(
-        "two demos on {device} gave {} and {}",
-        first.short(),
-        second.short()
-    );
+    let detail = format!("two demos on {device} gave {} and {}", first.short(), second.short());
     let mut checks = vec![(first == second, detail)];
-    for Agreement {
-        member,
-        precision,
-        outputs,
-        gradients,
-    } in agreements
-    {
+    for Agreement { member, precision, outputs, gradients } in agreements {
         let (most_outputs, most_gradients) = tolerance(&precision);
         let detail = format!(
             "{member} in {precision} against the CPU in float32: outputs off by {outputs:.1e} \
              (limit {most_outputs}), gradients by {gradients:.1e} (limit {most_gradients})"
         );
-        checks.push((
-            outputs <= most_outputs && gradients <= most_gradients,
-            detail,
-        ));
+        checks.push((outputs <= most_outputs && gradients <= most_gradients, detail));
     }
     Ok(checks)
 }

@@ -17,9 +17,7 @@ pub fn setup(copy_to: Option<&Path>) -> Result<Answer> {
     for name in sources::plugins()? {
         let mut path = plugins::find_or_build(&name, &libtorch)?.path;
         if let Some(folder) = copy_to {
-            let copy = folder
-                .join(plugins::BESIDE_HOST)
-                .join(plugins::file_name(&name));
+            let copy = folder.join(plugins::BESIDE_HOST).join(plugins::file_name(&name));
             copy_file(&path, &copy)?;
             path = copy;
         }
@@ -30,10 +28,7 @@ pub fn setup(copy_to: Option<&Path>) -> Result<Answer> {
     lines.push(format!("lightgbm\t{}", lightgbm.display()));
     json["lightgbm"] = json!(lightgbm);
     if let Some(folder) = copy_to {
-        copy_file(
-            &lightgbm,
-            &folder.join(plugins::BESIDE_HOST).join(lightgbm::FILE),
-        )?;
+        copy_file(&lightgbm, &folder.join(plugins::BESIDE_HOST).join(lightgbm::FILE))?;
         copy_file(&std::env::current_exe()?, &folder.join("host"))?;
     }
     Ok(Answer::new(columns(lines), json))

@@ -22,14 +22,8 @@ pub fn show(root: &Root, name: &str) -> Result<Answer> {
     if let Some(record) = &record {
         lines.push(format!("files\t{}", store.handover(run.id).display()));
         for numerics in record.numerics() {
-            let Numerics {
-                libtorch,
-                device,
-                instruction_set,
-                threads,
-                precision,
-                kernels,
-            } = numerics;
+            let Numerics { libtorch, device, instruction_set, threads, precision, kernels } =
+                numerics;
             lines.push(format!(
                 "numerics\t{device}, {instruction_set}, {threads} threads, {precision}, \
                  {kernels} kernels, libtorch {}",
@@ -44,9 +38,7 @@ pub fn show(root: &Root, name: &str) -> Result<Answer> {
     }
 
     let artifacts = record::artifacts(&run.entry, record.as_ref());
-    let rows = artifacts
-        .iter()
-        .map(|(name, digest)| format!("{name}\t{digest}"));
+    let rows = artifacts.iter().map(|(name, digest)| format!("{name}\t{digest}"));
     let table = columns(["\nARTIFACT\tSHA-256".to_owned()].into_iter().chain(rows));
     json["scores"] = json!(report.as_ref().map(|report| &report.scores));
     json["artifacts"] = (artifacts.iter())

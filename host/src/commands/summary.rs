@@ -45,12 +45,7 @@ pub fn scores(report: &Report) -> String {
     let targets = &report.labels.targets;
     let shown_targets = if targets.len() > 1 { targets.len() } else { 0 };
     let mut header = vec!["held out", report.scoring.metric.name()];
-    header.extend(
-        targets
-            .iter()
-            .take(shown_targets)
-            .map(|target| &*target.name),
-    );
+    header.extend(targets.iter().take(shown_targets).map(|target| &*target.name));
     let row = |scored: &Scored| {
         let number = |value: &f64| format!("{value:.4}");
         let value = scored.value.as_ref().map_or("undefined".into(), number);
@@ -58,10 +53,7 @@ pub fn scores(report: &Report) -> String {
         cells.extend(scored.per_target.iter().take(shown_targets).map(number));
         cells.join("\t")
     };
-    let of_inputs = report
-        .inputs
-        .iter()
-        .map(|scored| format!("rows of {}", row(scored)));
+    let of_inputs = report.inputs.iter().map(|scored| format!("rows of {}", row(scored)));
     let rows = report.scores.iter().map(row).chain(of_inputs);
     let caveats =
         (report.optimism.iter()).map(|why| format!("These scores are optimistic: {why}."));

@@ -26,10 +26,7 @@ pub fn cards() -> Result<Vec<Card>> {
     type Name = unsafe extern "C" fn(*mut c_char, c_int, c_int) -> c_int;
     type Attribute = unsafe extern "C" fn(*mut c_int, c_int, c_int) -> c_int;
     let ok = |code: c_int| {
-        ensure!(
-            code == 0,
-            "the NVIDIA driver offers no card (CUDA error {code})"
-        );
+        ensure!(code == 0, "the NVIDIA driver offers no card (CUDA error {code})");
         Ok(())
     };
 
@@ -49,11 +46,7 @@ pub fn cards() -> Result<Vec<Card>> {
         let card = |index| {
             let (mut device, mut major, mut minor, mut name) = (0, 0, 0, [0_u8; 256]);
             ok(driver.get::<Get>("cuDeviceGet")?(&raw mut device, index))?;
-            ok(driver.get::<Name>("cuDeviceGetName")?(
-                name.as_mut_ptr().cast(),
-                255,
-                device,
-            ))?;
+            ok(driver.get::<Name>("cuDeviceGetName")?(name.as_mut_ptr().cast(), 255, device))?;
             ok(attribute(&raw mut major, CAPABILITY_MAJOR, device))?;
             ok(attribute(&raw mut minor, CAPABILITY_MINOR, device))?;
             let name = CStr::from_bytes_until_nul(&name)?.to_string_lossy();

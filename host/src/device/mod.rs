@@ -59,9 +59,7 @@ pub fn on_cpu(machine: &Machine) -> Compute {
         device: Device::Cpu,
         model: processor(),
         threads,
-        loader_threads: machine
-            .loader_threads
-            .map_or(threads.div_ceil(2), usize::from),
+        loader_threads: machine.loader_threads.map_or(threads.div_ceil(2), usize::from),
     }
 }
 

@@ -46,9 +46,7 @@ pub fn error(tree: &Node, path: &[String], message: &str) -> anyhow::Error {
 fn described(tree: &Node, path: &[String], message: &str) -> anyhow::Error {
     let label = |depth: usize| {
         let key = path[depth].as_str();
-        let name = nearest(tree, &path[..=depth])
-            .get("name")
-            .and_then(Node::text);
+        let name = nearest(tree, &path[..=depth]).get("name").and_then(Node::text);
         name.filter(|_| key.parse::<usize>().is_ok()).unwrap_or(key)
     };
     let keys: Vec<&str> = (0..path.len()).map(label).collect();

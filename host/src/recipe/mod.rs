@@ -169,10 +169,7 @@ fn take_table(tree: &mut Node, key: &str) -> Result<BTreeMap<String, Node>> {
 }
 
 fn patch_of(change: &Change) -> Result<Node> {
-    let (place, folder) = (
-        change.option.as_str().into(),
-        std::env::current_dir()?.into(),
-    );
+    let (place, folder) = (change.option.as_str().into(), std::env::current_dir()?.into());
     let origin = Origin { place, folder };
     let parts = change.assignment.split_once('=');
     let (key, value) = parts.ok_or_else(|| origin.error("expected KEY=VALUE"))?;
@@ -203,11 +200,7 @@ fn complete_members(tree: &mut Node) -> Result<()> {
     };
     let no_members = || tree.origin.error("a recipe needs at least one [[members]]");
     let members = tree.get("members").ok_or_else(no_members)?;
-    let whole = members
-        .items()?
-        .iter()
-        .map(complete)
-        .collect::<Result<_>>()?;
+    let whole = members.items()?.iter().map(complete).collect::<Result<_>>()?;
     let members = Node::new(&members.origin, Shape::List(whole));
     let patch = Shape::Table([("members".to_owned(), members)].into());
     tree.apply(Node::new(&tree.origin, patch))

@@ -25,10 +25,8 @@ members.b = false
 "#;
 
 fn resolve(text: &str, profile: Option<&str>, changes: &[&str]) -> Result<Recipe> {
-    let change = |text: &&str| Change {
-        option: format!("--set {text}"),
-        assignment: (*text).to_owned(),
-    };
+    let change =
+        |text: &&str| Change { option: format!("--set {text}"), assignment: (*text).to_owned() };
     let changes: Vec<_> = changes.iter().map(change).collect();
     let tree = Node::parse_file(text, "r.toml", Path::new("/recipes"))?;
     Recipe::resolve("r", tree, profile, &changes)
@@ -80,18 +78,12 @@ fn mistakes_name_their_place_and_the_nearest_name() {
             edited("[defaults]", "[default]"),
             "line 3: unknown key `default`; the nearest is `defaults`",
         ),
-        (
-            edited("[\"big\"]", "[\"bug\"]"),
-            "line 14: unknown preset `bug`; the nearest is `big`",
-        ),
+        (edited("[\"big\"]", "[\"bug\"]"), "line 14: unknown preset `bug`; the nearest is `big`"),
         (
             edited("augment.erase", "augment.eras"),
             "line 17: unknown item `eras`; the nearest is `erase`",
         ),
-        (
-            edited("seed = 1", "seed = nan"),
-            "line 2: this number is out of range",
-        ),
+        (edited("seed = 1", "seed = nan"), "line 2: this number is out of range"),
         (edited("seed = 1", "seed ="), "r.toml line 2"),
         (resolve(RECIPE, Some("quik"), &[]), "the nearest is `quick`"),
         (set("batch"), "--set batch: expected KEY=VALUE"),
@@ -112,13 +104,8 @@ fn a_plugins_complaint_leads_to_the_line_that_set_the_value() {
         |path: [&str; 3], message| recipe.blame(&path.map(String::from), message).to_string();
     let wrong = blame(["members", "1", "batch"], "too large");
     assert_eq!(wrong, "r.toml line 8: members.b.batch: too large");
-    let unknown = blame(
-        ["members", "0", "optimizer"],
-        "unknown field `decay`, expected `delay` or `x`",
-    );
+    let unknown =
+        blame(["members", "0", "optimizer"], "unknown field `decay`, expected `delay` or `x`");
     assert!(unknown.starts_with("r.toml line 5: unknown key `decay`; the nearest is `delay`"));
-    assert_eq!(
-        recipe.path_at("members.0.batch", "w"),
-        Path::new("/recipes/w")
-    );
+    assert_eq!(recipe.path_at("members.0.batch", "w"), Path::new("/recipes/w"));
 }

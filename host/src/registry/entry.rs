@@ -94,12 +94,6 @@ impl Entry {
         let changes = self.changes.iter().cloned();
         let without = self.without.iter().map(|name| format!("--without {name}"));
         let reuses = self.reuses.map(|run| format!("--reuse {}", run.short()));
-        flags
-            .chain(changes)
-            .chain(members)
-            .chain(folds)
-            .chain(without)
-            .chain(reuses)
-            .collect()
+        flags.chain(changes).chain(members).chain(folds).chain(without).chain(reuses).collect()
     }
 }

@@ -87,12 +87,8 @@ impl Registry {
         let matches = |run: &&Run| run.id.to_string().starts_with(&prefix);
         match self.runs.iter().filter(matches).collect::<Vec<_>>()[..] {
             [run] => Ok(run),
-            [] => Err(bad_input!(
-                "no run's id starts with `{name}`; see `host runs`"
-            )),
-            _ => Err(bad_input!(
-                "several ids start with `{name}`; give more digits"
-            )),
+            [] => Err(bad_input!("no run's id starts with `{name}`; see `host runs`")),
+            _ => Err(bad_input!("several ids start with `{name}`; give more digits")),
         }
     }
 
@@ -148,15 +144,8 @@ fn add_merge_rule(folder: &Path) -> Result<()> {
     let path = folder.join(".gitattributes");
     let rules = files::if_present(fs::read(&path))?.unwrap_or_default();
     if !String::from_utf8_lossy(&rules).contains(MERGE_RULE) {
-        let gap = if rules.is_empty() || rules.ends_with(b"\n") {
-            ""
-        } else {
-            "\n"
-        };
-        let mut file = fs::OpenOptions::new()
-            .create(true)
-            .append(true)
-            .open(path)?;
+        let gap = if rules.is_empty() || rules.ends_with(b"\n") { "" } else { "\n" };
+        let mut file = fs::OpenOptions::new().create(true).append(true).open(path)?;
         writeln!(file, "{gap}{MERGE_RULE}")?;
     }
     Ok(())

@@ -25,10 +25,7 @@ impl FromStr for NamedPath {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         match text.split_once('=') {
             Some((DATA, _)) => Err("the competition's own folder is given with --data"),
-            Some((name, path)) => Ok(Self {
-                name: name.to_owned(),
-                path: path.into(),
-            }),
+            Some((name, path)) => Ok(Self { name: name.to_owned(), path: path.into() }),
             None => Err("expected NAME=PATH"),
         }
     }
@@ -63,15 +60,9 @@ pub fn supply(
     }
     let given = locate(solution.data.as_ref(), inputs)?;
     if let Some(name) = without.iter().find(|name| given.contains_key(*name)) {
-        return Err(bad_input!(
-            "{name} is both given and left out; keep one of the options"
-        ));
+        return Err(bad_input!("{name} is both given and left out; keep one of the options"));
     }
-    Ok(Supply {
-        given,
-        without: without.iter().cloned().collect(),
-        generated: solution.demo,
-    })
+    Ok(Supply { given, without: without.iter().cloned().collect(), generated: solution.demo })
 }
 
 /// The inputs that the plan reads and nothing supplies, each with what it is.
@@ -95,17 +86,8 @@ pub fn gather(
              --without NAME:{lacking}"
         ));
     }
-    let names: Vec<&str> = plan
-        .inputs
-        .keys()
-        .map(String::as_str)
-        .chain([DATA])
-        .collect();
-    for unused in supply
-        .given
-        .keys()
-        .filter(|name| !names.contains(&name.as_str()))
-    {
+    let names: Vec<&str> = plan.inputs.keys().map(String::as_str).chain([DATA]).collect();
+    for unused in supply.given.keys().filter(|name| !names.contains(&name.as_str())) {
         tracing::warn!("no member of this run reads --input {unused}");
     }
     hash(&names, supply, session)
@@ -117,10 +99,7 @@ pub fn hash(
     supply: &Supply,
     session: &Session<'_>,
 ) -> Result<BTreeMap<String, Folder>> {
-    let generated = supply
-        .generated
-        .then(|| demo::generate(session))
-        .transpose()?;
+    let generated = supply.generated.then(|| demo::generate(session)).transpose()?;
     let store = &session.root.store;
     let mut folders = BTreeMap::new();
     for &name in names {

@@ -64,41 +64,22 @@ impl<'a> Planned<'a> {
         // Better to refuse a registry now than after the training.
         let registry = Registry::read_and_warn(root)?;
         let reuse = options.reuse.as_ref().filter(|_| !options.dry_run);
-        let donor = reuse
-            .map(|run| Donor::find(run, &registry, root))
-            .transpose()?;
+        let donor = reuse.map(|run| Donor::find(run, &registry, root)).transpose()?;
 
         let jobs = options.jobs.map(usize::from);
         let session = Session::open(root, recipe, &options.machine, jobs)?;
         let request = Request::Plan {
             recipe: session.recipe.for_plugin(),
-            selection: Selection {
-                members: options.members.clone(),
-                folds: options.folds.clone(),
-            },
+            selection: Selection { members: options.members.clone(), folds: options.folds.clone() },
             supply: supply.clone(),
         };
         let plan = session.ask("plan", request)?;
         schedule::check_order(&plan)?;
-        Ok(Self {
-            session,
-            plan,
-            supply,
-            options,
-            changes,
-            donor,
-        })
+        Ok(Self { session, plan, supply, options, changes, donor })
     }
 
     pub fn execute(self) -> Result<Outcome> {
-        let Self {
-            session,
-            plan,
-            supply,
-            options,
-            changes,
-            donor,
-        } = self;
+        let Self { session, plan, supply, options, changes, donor } = self;
         let (root, store) = (session.root, &session.root.store);
         let folders = inputs::gather(&plan, &supply, &session)?;
         let weights = weights::fetch(&plan, &session)?;
@@ -111,23 +92,15 @@ impl<'a> Planned<'a> {
         };
 
         let donor = donor.as_ref();
-        let runner = Runner {
-            session: &session,
-            folders: &folders,
-            weights: &weights,
-            lightgbm,
-            donor,
-        };
+        let runner =
+            Runner { session: &session, folders: &folders, weights: &weights, lightgbm, donor };
         let (tasks, ran) = runner.run_all(&plan)?;
         let reuses = donor.filter(|_| tasks.iter().any(|task| task.reused_from.is_some()));
         let record = Record {
             format: RECORD_FORMAT,
             host: env!("CARGO_PKG_VERSION").to_owned(),
             products: plan.products,
-            weights: (weights
-                .values()
-                .map(|found| (found.name.clone(), found.digest)))
-            .collect(),
+            weights: (weights.values().map(|found| (found.name.clone(), found.digest))).collect(),
             tasks,
         };
         let report = record.report(store)?;
@@ -149,11 +122,7 @@ impl<'a> Planned<'a> {
             result: record.result(),
             recipe: store.put_json(&session.recipe.to_json())?,
             data: folders[DATA].manifest,
-            inputs: plan
-                .inputs
-                .keys()
-                .map(|name| (name.clone(), folders[name].manifest))
-                .collect(),
+            inputs: plan.inputs.keys().map(|name| (name.clone(), folders[name].manifest)).collect(),
             plugin: session.plugin,
             source: source.transpose()?,
             numerics: store.put_json(&record.numerics())?,
@@ -171,13 +140,6 @@ impl<'a> Planned<'a> {
         session.hashes.save()?;
         let (submission, oof) = (copies.remove(0), copies.pop());
         let cached = record.tasks.len() - ran;
-        Ok(Outcome {
-            run,
-            report,
-            submission,
-            oof,
-            ran,
-            cached,
-        })
+        Ok(Outcome { run, report, submission, oof, ran, cached })
     }
 }

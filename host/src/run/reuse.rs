@@ -22,15 +22,8 @@ impl Donor {
         let record: Record = (root.store.get_json(run.entry.outputs))
             .map_err(|why| bad_input!("--reuse {name}: the store lacks its record: {why:#}"))?;
         Ok(Self {
-            origin: Origin {
-                run: run.id,
-                plugin: run.entry.plugin,
-            },
-            tasks: record
-                .tasks
-                .into_iter()
-                .map(|task| (task.name.clone(), task))
-                .collect(),
+            origin: Origin { run: run.id, plugin: run.entry.plugin },
+            tasks: record.tasks.into_iter().map(|task| (task.name.clone(), task)).collect(),
         })
     }
 
@@ -45,9 +38,6 @@ impl Donor {
         let earlier = self.tasks.get(&task.name).filter(|_| task.computes)?;
         let origin = earlier.reused_from.unwrap_or(self.origin);
         let unchanged = earlier.key == super::tasks::key(origin.plugin, task, inputs, compute);
-        unchanged.then(|| Finished {
-            reused_from: Some(origin),
-            ..earlier.clone()
-        })
+        unchanged.then(|| Finished { reused_from: Some(origin), ..earlier.clone() })
     }
 }

@@ -76,9 +76,7 @@ pub fn run<'a, T: Send + Sync>(
             }
         }
     });
-    let in_order = tasks
-        .iter()
-        .filter_map(|task| done.remove(task.name.as_str()));
+    let in_order = tasks.iter().filter_map(|task| done.remove(task.name.as_str()));
     failure.map_or_else(|| Ok(in_order.collect()), Err)
 }
 

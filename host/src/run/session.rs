@@ -41,11 +41,8 @@ impl<'a> Session<'a> {
             Choice::Cuda(index) => Some(Ok(device::on_card(machine, index).context(NO_CUDA)?)),
         };
         let has_card = matches!(card, Some(Ok(_)));
-        let libtorch = Libtorch::find_or_fetch(if has_card {
-            Flavour::Cuda
-        } else {
-            Flavour::Cpu
-        })?;
+        let libtorch =
+            Libtorch::find_or_fetch(if has_card { Flavour::Cuda } else { Flavour::Cpu })?;
         let library = plugins::for_recipe(&recipe, &libtorch)?;
         let hashes = root.store.open()?;
         // Workers open the store's copy, so the recorded plugin is the one that ran.
@@ -69,17 +66,8 @@ impl<'a> Session<'a> {
             memory: bytes(machine.memory_cache.unwrap_or(4_000)),
             disk: bytes(machine.disk_cache.unwrap_or(32_000)),
         };
-        let mut session = Self {
-            root,
-            hashes,
-            recipe,
-            plugin,
-            from_sources,
-            compute,
-            cache,
-            jobs: 1,
-            workers,
-        };
+        let mut session =
+            Self { root, hashes, recipe, plugin, from_sources, compute, cache, jobs: 1, workers };
         match card.map(|card| session.move_to(card?, &libtorch)) {
             None => {}
             Some(Ok(())) => tracing::info!("computing on {}", session.compute.model),

@@ -107,12 +107,7 @@ impl Runner<'_> {
         }
 
         let key = key(self.session.plugin, task, &digests, &self.session.compute);
-        Ok(Ready {
-            task,
-            key,
-            digests,
-            paths,
-        })
+        Ok(Ready { task, key, digests, paths })
     }
 
     fn cached(&self, key: Digest) -> Option<Finished> {
@@ -122,9 +117,7 @@ impl Runner<'_> {
 
     /// Never put in the cache: a run without `--reuse` has only its own plugin's work.
     fn reused(&self, ready: &Ready<'_>) -> Option<Finished> {
-        let offered = self
-            .donor?
-            .offer(ready.task, &ready.digests, &self.session.compute);
+        let offered = self.donor?.offer(ready.task, &ready.digests, &self.session.compute);
         offered.filter(|finished| self.is_whole(finished))
     }
 
@@ -133,15 +126,7 @@ impl Runner<'_> {
         (task.files.values()).all(|digest| root.store.holds(*digest, hashes))
     }
 
-    fn run(
-        &self,
-        Ready {
-            task,
-            key,
-            digests,
-            paths,
-        }: Ready<'_>,
-    ) -> Result<Finished> {
+    fn run(&self, Ready { task, key, digests, paths }: Ready<'_>) -> Result<Finished> {
         let store = &self.session.root.store;
         let output = store.workplace(key);
         files::if_present(fs::remove_dir_all(&output))?;

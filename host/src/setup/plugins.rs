@@ -41,9 +41,7 @@ pub fn for_recipe(recipe: &Recipe, libtorch: &Libtorch) -> Result<Library> {
     let built_in = sources::plugins()?;
     if find(name)?.is_none() && !built_in.iter().any(|known| known == name) {
         let unknown = unknown("plugin", name, built_in.iter().map(String::as_str));
-        return Err(blame(format!(
-            "{unknown}; or add its folder to HOST_PLUGINS"
-        )));
+        return Err(blame(format!("{unknown}; or add its folder to HOST_PLUGINS")));
     }
     find_or_build(name, libtorch)
 }
@@ -72,10 +70,7 @@ pub fn find_or_build(name: &str, libtorch: &Libtorch) -> Result<Library> {
         let target = target.transpose()?.unwrap_or_else(|| cache.join("target"));
         let mut build = cargo(libtorch);
         build.args(["build", "--release", "--package", name]);
-        build
-            .arg("--target-dir")
-            .arg(&target)
-            .current_dir(workspace);
+        build.arg("--target-dir").arg(&target).current_dir(workspace);
         run_tool(&mut build, "plugins need Rust and a C++ compiler")?;
         let made = fs::read(target.join("release").join(file_name(name)))?;
         files::write_whole(&library.path, &made)?;
@@ -101,8 +96,5 @@ fn ready_built(path: PathBuf) -> Library {
 
 fn built(name: &str) -> Result<Library> {
     let file = Path::new(&sources::DIGEST[..16]).join(file_name(name));
-    Ok(Library {
-        path: cache()?.join("plugins").join(file),
-        from_sources: true,
-    })
+    Ok(Library { path: cache()?.join("plugins").join(file), from_sources: true })
 }

@@ -32,11 +32,7 @@ impl Answer {
     }
 
     pub fn print(self, as_json: bool) -> ExitCode {
-        let text = if as_json {
-            format!("{:#}\n", self.json)
-        } else {
-            printable(&self.text)
-        };
+        let text = if as_json { format!("{:#}\n", self.json) } else { printable(&self.text) };
         match io::stdout().write_all(text.as_bytes()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                 tracing::error!("cannot print the answer: {error}");

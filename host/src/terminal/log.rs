@@ -15,10 +15,7 @@ use super::progress::BARS;
 pub fn start_log(verbose: bool) {
     let level = if verbose { Level::DEBUG } else { Level::INFO };
     let filter = LevelFilter::from_level(level);
-    tracing_subscriber::registry()
-        .with(filter)
-        .with(Lines)
-        .init();
+    tracing_subscriber::registry().with(filter).with(Lines).init();
 }
 
 struct Lines;

@@ -25,13 +25,7 @@ pub struct Meter {
 
 impl Meter {
     pub fn new(name: &str, unit: &'static str) -> Self {
-        Self {
-            name: name.to_owned(),
-            unit,
-            start: None,
-            last_line: Instant::now(),
-            bar: None,
-        }
+        Self { name: name.to_owned(), unit, start: None, last_line: Instant::now(), bar: None }
     }
 
     pub fn count(&mut self, done: u64, total: u64) {

@@ -44,20 +44,14 @@ impl Workers {
     /// The plugin's answer. The outer error is a worker that gave none.
     pub fn ask(&self, label: &str, request: Request) -> Result<Result<Value, Failure>> {
         let (libtorch, plugin) = (self.libtorch.clone(), self.plugin.clone());
-        let job = serde_json::to_string(&Job {
-            libtorch,
-            plugin,
-            request,
-        })?;
+        let job = serde_json::to_string(&Job { libtorch, plugin, request })?;
         let (mut socket, theirs) = UnixStream::pair()?;
         let mut printed = tempfile::tempfile().context("cannot make a temporary file")?;
         let mut child = {
             // This path stays the running binary, even if a rebuild replaces the file.
             let mut worker = Command::new("/proc/self/exe");
             worker.arg("worker").stdin(OwnedFd::from(theirs));
-            worker
-                .stdout(printed.try_clone()?)
-                .stderr(printed.try_clone()?);
+            worker.stdout(printed.try_clone()?).stderr(printed.try_clone()?);
             environment::prepare(&mut worker, self.threads, self.crowded);
             worker.spawn().context("cannot start a worker")?
         };

@@ -30,10 +30,7 @@ impl Plugin {
             "it has ABI version {version}, and this host has {ABI_VERSION}; \
              rebuild it with this host's SDK"
         );
-        #[expect(
-            clippy::cast_ptr_alignment,
-            reason = "it is the address of a whole table"
-        )]
+        #[expect(clippy::cast_ptr_alignment, reason = "it is the address of a whole table")]
         // SAFETY: at this version the symbol is a `Table`, in a library that is never closed.
         Ok(Self(unsafe { &*address.cast::<Table>() }))
     }

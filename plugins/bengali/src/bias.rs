@@ -36,21 +36,15 @@ impl Group {
     }
 
     fn logits(&self, predictions: &Predictions, component: usize) -> Matrix {
-        predictions
-            .filter(|each| self.has(&each.member))
-            .mean(component)
+        predictions.filter(|each| self.has(&each.member)).mean(component)
     }
 }
 
 impl Bias {
     pub fn check(&self, members: &[&str]) -> Result<(), String> {
-        self.search
-            .check()
-            .map_err(|why| format!("search: {why}"))?;
-        if let Some(Group { name, .. }) = self
-            .groups
-            .iter()
-            .find(|group| !(1e-6..=1e6).contains(&group.weight))
+        self.search.check().map_err(|why| format!("search: {why}"))?;
+        if let Some(Group { name, .. }) =
+            self.groups.iter().find(|group| !(1e-6..=1e6).contains(&group.weight))
         {
             return Err(format!(
                 "groups: the `weight` of `{name}` must be from 0.000001 to 1000000"
@@ -60,37 +54,22 @@ impl Bias {
             .iter()
             .find(|member| self.groups.iter().filter(|group| group.has(member)).count() != 1)
         {
-            Some(member) => Err(format!(
-                "groups: the member `{member}` must be in exactly one"
-            )),
+            Some(member) => Err(format!("groups: the member `{member}` must be in exactly one")),
             None => Ok(()),
         }
     }
 
     pub fn passes(&self, member: &str) -> Vec<Vec<Step>> {
-        let augmented = self
-            .groups
-            .iter()
-            .filter(|group| group.has(member))
-            .map(|group| group.augment.clone());
+        let augmented =
+            self.groups.iter().filter(|group| group.has(member)).map(|group| group.augment.clone());
         [Vec::new()].into_iter().chain(augmented).collect()
     }
 
     /// Searches on the clean and on the augmented logits, and averages the two.
-    pub fn fit(
-        &self,
-        Evidence {
-            passes,
-            truth,
-            seed,
-        }: &Evidence,
-    ) -> Biases {
+    pub fn fit(&self, Evidence { passes, truth, seed }: &Evidence) -> Biases {
         let bias = |group: &Group, component: usize| {
             let search = |(pass, number): (&Predictions, u64)| {
-                let seed = seed
-                    .with(&group.name)
-                    .with(COMPONENTS[component].0)
-                    .at(number);
+                let seed = seed.with(&group.name).with(COMPONENTS[component].0).at(number);
                 self.search.fit(
                     &group.logits(pass, component),
                     &truth[component],
@@ -100,11 +79,8 @@ impl Bias {
             };
             mean(passes.iter().zip(0..).map(search))
         };
-        let of_group = |group| {
-            (0..COMPONENTS.len())
-                .map(|component| bias(group, component))
-                .collect()
-        };
+        let of_group =
+            |group| (0..COMPONENTS.len()).map(|component| bias(group, component)).collect();
         self.present(&passes[0]).map(of_group).collect()
     }
 
@@ -133,17 +109,11 @@ impl Bias {
 
     /// The groups that have a member in this run.
     fn present<'a>(&'a self, predictions: &'a Predictions) -> impl Iterator<Item = &'a Group> {
-        self.groups
-            .iter()
-            .filter(|group| predictions.iter().any(|each| group.has(&each.member)))
+        self.groups.iter().filter(|group| predictions.iter().any(|each| group.has(&each.member)))
     }
 }
 
 fn mean(vectors: impl Iterator<Item = Vec<f32>>) -> Vec<f32> {
-    let rows: Vec<_> = vectors
-        .map(|vector| Matrix::new(vector.len(), vector))
-        .collect();
-    Matrix::mean(&rows.iter().collect::<Vec<_>>())
-        .values()
-        .to_vec()
+    let rows: Vec<_> = vectors.map(|vector| Matrix::new(vector.len(), vector)).collect();
+    Matrix::mean(&rows.iter().collect::<Vec<_>>()).values().to_vec()
 }

@@ -29,17 +29,9 @@ impl Data for Graphemes {
     const CHANNELS: usize = 1;
 
     fn labels(&self) -> LabelSheet {
-        let targets = COMPONENTS
-            .map(|(name, classes)| Target {
-                name: name.into(),
-                classes,
-            })
-            .into();
-        LabelSheet {
-            file: "train.csv".into(),
-            id_column: "image_id".into(),
-            targets,
-        }
+        let targets =
+            COMPONENTS.map(|(name, classes)| Target { name: name.into(), classes }).into();
+        LabelSheet { file: "train.csv".into(), id_column: "image_id".into(), targets }
     }
 
     fn images(&self, folder: &Folder, split: Split) -> Images {
@@ -47,18 +39,12 @@ impl Data for Graphemes {
         let is_part =
             |file: &&str| file.starts_with(&start) && file.to_lowercase().ends_with(".parquet");
         let parts: Vec<_> = folder.files().filter(is_part).map(str::to_owned).collect();
-        if parts.is_empty() {
-            Images::In(format!("{split}_images"))
-        } else {
-            Images::Packed(parts)
-        }
+        if parts.is_empty() { Images::In(format!("{split}_images")) } else { Images::Packed(parts) }
     }
 
     fn unpack(&self, file: &Path, each: &mut dyn FnMut(&str, Image)) -> Result<()> {
-        bengali_parquet::read(file, |id, pixels| {
-            each(id, Image::new(SIZE, 1, pixels.to_vec()))
-        })
-        .map_err(Failure::input)
+        bengali_parquet::read(file, |id, pixels| each(id, Image::new(SIZE, 1, pixels.to_vec())))
+            .map_err(Failure::input)
     }
 
     /// A grapheme is its three components, and the competition was decided on unseen ones.
@@ -68,9 +54,7 @@ impl Data for Graphemes {
 
     fn test_ids(&self, folder: &Folder) -> Result<Vec<String>> {
         let mut seen = BTreeSet::new();
-        let ids = questions(folder)?
-            .into_iter()
-            .map(|question| question.image_id);
+        let ids = questions(folder)?.into_iter().map(|question| question.image_id);
         Ok(ids.filter(|id| seen.insert(id.clone())).collect())
     }
 
@@ -82,20 +66,12 @@ impl Data for Graphemes {
         file: &Path,
     ) -> Result<()> {
         let rows: BTreeMap<_, _> = ids.iter().zip(0..).collect();
-        let answer = |Question {
-                          row_id,
-                          image_id,
-                          component,
-                      }| {
+        let answer = |Question { row_id, image_id, component }| {
             let row: usize = rows[&image_id];
             vec![row_id, decisions[component].classes[row].to_string()]
         };
-        write_csv(
-            file,
-            &SUBMISSION_HEADER,
-            questions(folder)?.into_iter().map(answer),
-        )
-        .map_err(Failure::task)
+        write_csv(file, &SUBMISSION_HEADER, questions(folder)?.into_iter().map(answer))
+            .map_err(Failure::task)
     }
 
     fn demo(&self, folder: &Path) -> Result<()> {
@@ -109,10 +85,7 @@ fn questions(folder: &Folder) -> Result<Vec<Question>> {
     let sheet = folder.sheet(Graphemes::SAMPLE_SUBMISSION, &[column])?;
     let question = |(row_id, row): (String, Row<'_>)| {
         let split = |(component, (name, _)): (usize, &(&str, usize))| {
-            Some((
-                row_id.strip_suffix(name)?.strip_suffix('_')?.to_owned(),
-                component,
-            ))
+            Some((row_id.strip_suffix(name)?.strip_suffix('_')?.to_owned(), component))
         };
         let Some((image_id, component)) = COMPONENTS.iter().enumerate().find_map(split) else {
             let place = row.place();
@@ -120,16 +93,7 @@ fn questions(folder: &Folder) -> Result<Vec<Question>> {
                 "{place}: `{row_id}` names no component; expected one such as Test_0_grapheme_root"
             )));
         };
-        Ok(Question {
-            row_id,
-            image_id,
-            component,
-        })
+        Ok(Question { row_id, image_id, component })
     };
-    sheet
-        .ids(column)?
-        .into_iter()
-        .zip(sheet.rows())
-        .map(question)
-        .collect()
+    sheet.ids(column)?.into_iter().zip(sheet.rows()).map(question).collect()
 }

@@ -29,30 +29,16 @@ pub fn competition(folder: &Path, sheet: &LabelSheet) -> Result<()> {
     let rows = (0..demo::TEST_ROWS).flat_map(|row| {
         [2, 0, 1].map(|at| vec![format!("Test_{row}_{}", COMPONENTS[at].0), "0".into()])
     });
-    write_csv(
-        &folder.join(Graphemes::SAMPLE_SUBMISSION),
-        &SUBMISSION_HEADER,
-        rows,
-    )
-    .map_err(Failure::task)
+    write_csv(&folder.join(Graphemes::SAMPLE_SUBMISSION), &SUBMISSION_HEADER, rows)
+        .map_err(Failure::task)
 }
 
 fn sample(split: Split, row: usize) -> Sample {
-    let id = format!(
-        "{}_{row}",
-        if split == Split::Train {
-            "Train"
-        } else {
-            "Test"
-        }
-    );
+    let id = format!("{}_{row}", if split == Split::Train { "Train" } else { "Test" });
     let (mut hand, mut pixels) = (Seed::new(0).with(&id).draws(), vec![PAPER; SIZE.area()]);
     let labels = PLACES.map(|(classes, _)| (row % classes) as u32);
     for (component, (_, [left, top, width, height])) in PLACES.into_iter().enumerate() {
-        let mut shape = Seed::new(0)
-            .at(component as u64)
-            .at(labels[component].into())
-            .draws();
+        let mut shape = Seed::new(0).at(component as u64).at(labels[component].into()).draws();
         let mut point = |_| {
             (
                 left + width * shape.unit() + hand.uniform(-3.0, 3.0),

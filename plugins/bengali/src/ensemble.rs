@@ -51,33 +51,19 @@ impl Ensemble for Averaging {
     }
 
     fn scoring(&self) -> Scoring {
-        Scoring {
-            metric: Metric::MacroRecall {},
-            weights: METRIC_WEIGHTS.into(),
-        }
+        Scoring { metric: Metric::MacroRecall {}, weights: METRIC_WEIGHTS.into() }
     }
 
     fn fits_on(&self) -> FitsOn {
-        if self.bias.is_some() {
-            FitsOn::Training
-        } else {
-            FitsOn::Nothing
-        }
+        if self.bias.is_some() { FitsOn::Training } else { FitsOn::Nothing }
     }
 
     fn training_passes(&self, member: &str) -> Vec<Vec<Step>> {
-        self.bias
-            .as_ref()
-            .map(|bias| bias.passes(member))
-            .unwrap_or_default()
+        self.bias.as_ref().map(|bias| bias.passes(member)).unwrap_or_default()
     }
 
     fn fit(&self, evidence: &Evidence, _: &Tools) -> Result<Biases> {
-        Ok(self
-            .bias
-            .as_ref()
-            .map(|bias| bias.fit(evidence))
-            .unwrap_or_default())
+        Ok(self.bias.as_ref().map(|bias| bias.fit(evidence)).unwrap_or_default())
     }
 
     fn apply(
@@ -86,20 +72,12 @@ impl Ensemble for Averaging {
         predictions: &Predictions,
         _: &Tools,
     ) -> Result<Vec<Decision>> {
-        Ok(decide(self.exponents, |component| {
-            self.probabilities(fits, predictions, component)
-        }))
+        Ok(decide(self.exponents, |component| self.probabilities(fits, predictions, component)))
     }
 
     fn name(&self) -> String {
-        let bias = if self.bias.is_some() {
-            " with bias"
-        } else {
-            ""
-        };
-        let rescaled = self
-            .exponents
-            .map(|exponents| format!(", rescaled by {exponents:?}"));
+        let bias = if self.bias.is_some() { " with bias" } else { "" };
+        let rescaled = self.exponents.map(|exponents| format!(", rescaled by {exponents:?}"));
         format!("ensemble{bias}{}", rescaled.unwrap_or_default())
     }
 
@@ -119,25 +97,15 @@ impl Ensemble for Averaging {
         if self.bias.is_some() || self.exponents.is_some() {
             all.push((
                 "ensemble".into(),
-                decide(None, |component| {
-                    self.probabilities(&[], predictions, component)
-                }),
+                decide(None, |component| self.probabilities(&[], predictions, component)),
             ));
         }
         Ok(all)
     }
 
     fn alternatives(&self) -> Vec<Self> {
-        let others = self
-            .compare
-            .iter()
-            .filter(|&&other| Some(other) != self.exponents);
-        others
-            .map(|&other| Self {
-                exponents: Some(other),
-                ..self.clone()
-            })
-            .collect()
+        let others = self.compare.iter().filter(|&&other| Some(other) != self.exponents);
+        others.map(|&other| Self { exponents: Some(other), ..self.clone() }).collect()
     }
 }
 

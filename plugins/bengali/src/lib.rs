@@ -15,11 +15,8 @@ use host_plugin::nn::ModelConfig;
 export_plugin!(data: data::Graphemes, model: ModelConfig, train: loss::ComponentLoss, ensemble: ensemble::Averaging);
 
 /// Each with its number of classes.
-const COMPONENTS: [(&str, usize); 3] = [
-    ("grapheme_root", 168),
-    ("vowel_diacritic", 11),
-    ("consonant_diacritic", 7),
-];
+const COMPONENTS: [(&str, usize); 3] =
+    [("grapheme_root", 168), ("vowel_diacritic", 11), ("consonant_diacritic", 7)];
 
 /// The metric counts the root twice.
 const METRIC_WEIGHTS: [f64; 3] = [2.0, 1.0, 1.0];

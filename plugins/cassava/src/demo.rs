@@ -18,13 +18,8 @@ const INPUT_ROWS: usize = 20;
 
 const SOIL: [f32; 3] = [105.0, 85.0, 65.0];
 const GREEN: [f32; 3] = [55.0, 130.0, 50.0];
-const SPOTS: [[f32; 3]; 5] = [
-    [50.0, 35.0, 25.0],
-    [185.0, 95.0, 30.0],
-    [205.0, 225.0, 195.0],
-    [215.0, 205.0, 45.0],
-    GREEN,
-];
+const SPOTS: [[f32; 3]; 5] =
+    [[50.0, 35.0, 25.0], [185.0, 95.0, 30.0], [205.0, 225.0, 195.0], [215.0, 205.0, 45.0], GREEN];
 
 pub fn competition(folder: &Path, sheet: &LabelSheet) -> Result<()> {
     demo::competition(folder, sheet, |split, row| {
@@ -49,27 +44,13 @@ pub fn input(name: &str, folder: &Path) -> Result<()> {
                 SMALL,
                 format!("train/{disease}/train-{disease}-{row}.jpg"),
             ),
-            UNLABELLED => sample(
-                name,
-                row,
-                SMALL,
-                format!("extraimages/extra-image-{row}.jpg"),
-            ),
+            UNLABELLED => sample(name, row, SMALL, format!("extraimages/extra-image-{row}.jpg")),
             PLANT_VILLAGE => sample(name, row, SMALL, format!("Tomato_{disease}/{row}.JPG")),
             _ => {
                 // Its first column is "healthy", which is the last of the leaves.
                 let (id, column) = (format!("Train_{row}"), row % 4);
-                let leaf = sample(
-                    name,
-                    row * 5 + 4 - column,
-                    SMALL,
-                    format!("images/{id}.jpg"),
-                );
-                Sample {
-                    id,
-                    labels: (0..4).map(|at| u32::from(at == column)).collect(),
-                    ..leaf
-                }
+                let leaf = sample(name, row * 5 + 4 - column, SMALL, format!("images/{id}.jpg"));
+                Sample { id, labels: (0..4).map(|at| u32::from(at == column)).collect(), ..leaf }
             }
         }
     };
@@ -86,19 +67,10 @@ fn sample(set: &str, row: usize, size: Size, file: String) -> Sample {
         ["outline", "spots", "light"].map(|part| Hills::new(seed.with(part)));
     let image = demo::paint(size, |x, y| {
         let is_leaf = (x - 0.5) * (x - 0.5) + (y - 0.5) * (y - 0.5) < 0.2 + 0.06 * outline.at(x, y);
-        let leaf = if spots.at(x, y) > 0.2 {
-            SPOTS[class]
-        } else {
-            GREEN
-        };
+        let leaf = if spots.at(x, y) > 0.2 { SPOTS[class] } else { GREEN };
         let brightness = 1.0 + 0.25 * light.at(x, y);
         if is_leaf { leaf } else { SOIL }.map(|value| value * brightness)
     });
     let bytes = image.encode_jpeg(85);
-    Sample {
-        id: file.clone(),
-        labels: vec![class as u32],
-        file,
-        bytes,
-    }
+    Sample { id: file.clone(), labels: vec![class as u32], file, bytes }
 }

@@ -36,53 +36,31 @@ pub const ALL: [Input; 4] = [
 ];
 
 pub fn read(name: &str, folder: &Folder) -> Result<Samples> {
-    let disease = |file: &str| {
-        DISEASES
-            .iter()
-            .position(|it| it.eq_ignore_ascii_case(parent(file)))
-    };
+    let disease = |file: &str| DISEASES.iter().position(|it| it.eq_ignore_ascii_case(parent(file)));
     let (samples, wanted) = match name {
         LABELLED => (
             by_folder(folder, DISEASES.len(), disease),
             "images in folders named cbb, cbsd, cgm, cmd or healthy",
         ),
         UNLABELLED => {
-            let files: Vec<_> = folder
-                .images()
-                .filter(|file| disease(file).is_none())
-                .map(str::to_owned)
-                .collect();
+            let files: Vec<_> =
+                folder.images().filter(|file| disease(file).is_none()).map(str::to_owned).collect();
             let images = Images::Files(files.clone());
             (
-                Samples {
-                    ids: files,
-                    targets: Vec::new(),
-                    labels: Vec::new(),
-                    images,
-                },
+                Samples { ids: files, targets: Vec::new(), labels: Vec::new(), images },
                 "images outside the labelled folders",
             )
         }
         PLANT_VILLAGE => {
             let classes: BTreeSet<_> = folder.images().map(parent).collect();
             let class = |file: &str| {
-                classes
-                    .iter()
-                    .position(|it| *it == parent(file))
-                    .filter(|_| classes.len() > 1)
+                classes.iter().position(|it| *it == parent(file)).filter(|_| classes.len() > 1)
             };
-            (
-                by_folder(folder, classes.len(), class),
-                "folders of images for two or more classes",
-            )
+            (by_folder(folder, classes.len(), class), "folders of images for two or more classes")
         }
         _ => return plant_pathology(folder),
     };
-    if samples.ids.is_empty() {
-        Err(folder.lacks(wanted))
-    } else {
-        Ok(samples)
-    }
+    if samples.ids.is_empty() { Err(folder.lacks(wanted)) } else { Ok(samples) }
 }
 
 /// The name of the folder that a file is in.
@@ -91,9 +69,8 @@ fn parent(file: &str) -> &str {
 }
 
 fn by_folder(folder: &Folder, classes: usize, class_of: impl Fn(&str) -> Option<usize>) -> Samples {
-    let labelled = folder
-        .images()
-        .filter_map(|file| Some((file.to_owned(), class_of(file)? as u32)));
+    let labelled =
+        folder.images().filter_map(|file| Some((file.to_owned(), class_of(file)? as u32)));
     let (files, labels): (Vec<_>, _) = labelled.unzip();
     Samples {
         ids: files.clone(),
@@ -105,18 +82,9 @@ fn by_folder(folder: &Folder, classes: usize, class_of: impl Fn(&str) -> Option<
 
 /// Plant Pathology marks each row with a 1 in one of these columns.
 pub fn apple_sheet() -> LabelSheet {
-    let column = |name: &str| Target {
-        name: name.into(),
-        classes: 2,
-    };
-    let targets = ["healthy", "multiple_diseases", "rust", "scab"]
-        .map(column)
-        .into();
-    LabelSheet {
-        file: "train.csv".into(),
-        id_column: "image_id".into(),
-        targets,
-    }
+    let column = |name: &str| Target { name: name.into(), classes: 2 };
+    let targets = ["healthy", "multiple_diseases", "rust", "scab"].map(column).into();
+    LabelSheet { file: "train.csv".into(), id_column: "image_id".into(), targets }
 }
 
 fn plant_pathology(folder: &Folder) -> Result<Samples> {

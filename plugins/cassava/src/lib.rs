@@ -48,8 +48,5 @@ impl Data for Leaves {
 }
 
 fn label(classes: usize) -> Vec<Target> {
-    vec![Target {
-        name: "label".into(),
-        classes,
-    }]
+    vec![Target { name: "label".into(), classes }]
 }

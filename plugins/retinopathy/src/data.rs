@@ -23,9 +23,7 @@ impl Data for Fundi {
     fn group(&self, id: &str, _: &[u32]) -> String {
         let id = id.to_lowercase();
         let stem = id.rsplit_once('.').map_or(id.as_str(), |(stem, _)| stem);
-        let patient = ["_left", "_right"]
-            .into_iter()
-            .find_map(|eye| stem.strip_suffix(eye));
+        let patient = ["_left", "_right"].into_iter().find_map(|eye| stem.strip_suffix(eye));
         patient.unwrap_or(&id).to_owned()
     }
 
@@ -43,13 +41,6 @@ impl Data for Fundi {
 }
 
 pub fn sheet(file: &str, [id_column, grade_column]: [&str; 2]) -> LabelSheet {
-    let targets = vec![Target {
-        name: grade_column.into(),
-        classes: GRADES,
-    }];
-    LabelSheet {
-        file: file.into(),
-        id_column: id_column.into(),
-        targets,
-    }
+    let targets = vec![Target { name: grade_column.into(), classes: GRADES }];
+    LabelSheet { file: file.into(), id_column: id_column.into(), targets }
 }

@@ -18,9 +18,7 @@ const RETINA: [f32; 3] = [170.0, 75.0, 35.0];
 const LESION: [f32; 3] = [205.0, 195.0, 110.0];
 
 pub fn competition(folder: &Path, sheet: &LabelSheet) -> Result<()> {
-    demo::competition(folder, sheet, |split, row| {
-        sample(format!("{split}{row:04x}"), row)
-    })
+    demo::competition(folder, sheet, |split, row| sample(format!("{split}{row:04x}"), row))
 }
 
 pub fn input(name: &str, folder: &Path) -> Result<()> {
@@ -36,11 +34,7 @@ pub fn input(name: &str, folder: &Path) -> Result<()> {
             ),
             |row| format!("IDRiD_{row:03}"),
         ),
-        _ => (
-            "IMAGES",
-            sheet("messidor_data.csv", REGRADED_COLUMNS),
-            |row| format!("IM{row:06}"),
-        ),
+        _ => ("IMAGES", sheet("messidor_data.csv", REGRADED_COLUMNS), |row| format!("IM{row:06}")),
     };
     demo::labels(
         folder,
@@ -55,23 +49,8 @@ fn sample(id: String, row: usize) -> Sample {
     let level = 1.0 - 0.3 * grade as f32;
     let image = demo::paint(SIZE, |x, y| {
         let is_inside = (x - 0.5) * (x - 0.5) * 2.25 + (y - 0.5) * (y - 0.5) < 0.3;
-        let colour = if lesions.at(x, y) > level {
-            LESION
-        } else {
-            RETINA
-        };
-        colour.map(|value| {
-            if is_inside {
-                value * (1.0 + 0.2 * light.at(x, y))
-            } else {
-                0.0
-            }
-        })
+        let colour = if lesions.at(x, y) > level { LESION } else { RETINA };
+        colour.map(|value| if is_inside { value * (1.0 + 0.2 * light.at(x, y)) } else { 0.0 })
     });
-    Sample {
-        file: format!("{id}.png"),
-        id,
-        labels: vec![grade as u32],
-        bytes: image.encode_png(),
-    }
+    Sample { file: format!("{id}.png"), id, labels: vec![grade as u32], bytes: image.encode_png() }
 }

@@ -45,35 +45,20 @@ impl Ensemble for TrimmedMean {
         if (0.0..0.5).contains(&self.trim) {
             Ok(())
         } else {
-            Err(format!(
-                "trim: must be from 0 to below 0.5, not {}",
-                self.trim
-            ))
+            Err(format!("trim: must be from 0 to below 0.5, not {}", self.trim))
         }
     }
 
     fn scoring(&self) -> Scoring {
-        Scoring {
-            metric: KAPPA,
-            weights: Vec::new(),
-        }
+        Scoring { metric: KAPPA, weights: Vec::new() }
     }
 
     fn fits_on(&self) -> FitsOn {
-        if self.thresholds == Cuts::Fitted {
-            FitsOn::HeldOut
-        } else {
-            FitsOn::Nothing
-        }
+        if self.thresholds == Cuts::Fitted { FitsOn::HeldOut } else { FitsOn::Nothing }
     }
 
     fn fit(&self, evidence: &Evidence, _: &Tools) -> Result<Thresholds> {
-        Ok(Thresholds::fit(
-            &self.combined(&evidence.passes[0]),
-            &evidence.truth[0],
-            GRADES,
-            KAPPA,
-        ))
+        Ok(Thresholds::fit(&self.combined(&evidence.passes[0]), &evidence.truth[0], GRADES, KAPPA))
     }
 
     fn apply(
@@ -82,20 +67,13 @@ impl Ensemble for TrimmedMean {
         predictions: &Predictions,
         _: &Tools,
     ) -> Result<Vec<Decision>> {
-        let thresholds = if fits.is_empty() {
-            Thresholds::rounding(GRADES)
-        } else {
-            Thresholds::mean(fits)
-        };
+        let thresholds =
+            if fits.is_empty() { Thresholds::rounding(GRADES) } else { Thresholds::mean(fits) };
         Ok(vec![thresholds.decide(&self.combined(predictions))])
     }
 
     fn name(&self) -> String {
-        let cuts = if self.thresholds == Cuts::Fitted {
-            "fitted thresholds"
-        } else {
-            "rounded"
-        };
+        let cuts = if self.thresholds == Cuts::Fitted { "fitted thresholds" } else { "rounded" };
         format!("combiner, all views, {cuts}")
     }
 
@@ -104,18 +82,13 @@ impl Ensemble for TrimmedMean {
         predictions: &Predictions,
         _: &Tools,
     ) -> Result<Vec<(String, Vec<Decision>)>> {
-        let members = predictions
-            .by_member()
-            .into_iter()
-            .map(|(member, own)| (member, self.combined(&own)));
+        let members =
+            predictions.by_member().into_iter().map(|(member, own)| (member, self.combined(&own)));
         let heads = HEADS.iter().enumerate().map(|(place, (head, _))| {
             let grades = |each: &Prediction| {
                 Matrix::new(
                     1,
-                    each.outputs[HEADS_GRADES]
-                        .iter_rows()
-                        .map(|row| row[place])
-                        .collect(),
+                    each.outputs[HEADS_GRADES].iter_rows().map(|row| row[place]).collect(),
                 )
             };
             (format!("{head} head"), self.of(predictions, grades))
@@ -125,22 +98,11 @@ impl Ensemble for TrimmedMean {
             self.combined(&predictions.filter(|each| each.view == 0)),
         );
         let rounded = |(name, values)| (name, vec![Thresholds::rounding(GRADES).decide(&values)]);
-        Ok(members
-            .chain(heads)
-            .chain([first_view])
-            .map(rounded)
-            .collect())
+        Ok(members.chain(heads).chain([first_view]).map(rounded).collect())
     }
 
     fn alternatives(&self) -> Vec<Self> {
-        let thresholds = if self.thresholds == Cuts::Fitted {
-            Cuts::Rounded
-        } else {
-            Cuts::Fitted
-        };
-        vec![Self {
-            thresholds,
-            ..*self
-        }]
+        let thresholds = if self.thresholds == Cuts::Fitted { Cuts::Rounded } else { Cuts::Fitted };
+        vec![Self { thresholds, ..*self }]
     }
 }

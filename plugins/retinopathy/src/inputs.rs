@@ -69,26 +69,15 @@ fn file_name(path: &str) -> String {
 }
 
 fn sheets(folder: &Folder, wanted: impl Fn(&str) -> bool) -> Vec<&str> {
-    let is_sheet = |file: &str| {
-        [".csv", ".xls", ".xlsx"]
-            .iter()
-            .any(|end| file_name(file).ends_with(end))
-    };
-    folder
-        .files()
-        .filter(|file| is_sheet(file) && wanted(file))
-        .collect()
+    let is_sheet =
+        |file: &str| [".csv", ".xls", ".xlsx"].iter().any(|end| file_name(file).ends_with(end));
+    folder.files().filter(|file| is_sheet(file) && wanted(file)).collect()
 }
 
 /// The first folder of images that has a wanted name, or else the whole input.
 fn place(folder: &Folder, wanted: impl Fn(&str) -> bool) -> String {
-    let mut parents = folder
-        .images()
-        .filter_map(|file| Some(file.rsplit_once('/')?.0));
-    parents
-        .find(|parent| wanted(&file_name(parent)))
-        .unwrap_or_default()
-        .to_owned()
+    let mut parents = folder.images().filter_map(|file| Some(file.rsplit_once('/')?.0));
+    parents.find(|parent| wanted(&file_name(parent))).unwrap_or_default().to_owned()
 }
 
 fn plain(folder: &Folder) -> Result<Labels> {
@@ -110,10 +99,7 @@ fn regraded(folder: &Folder, file: &str) -> Result<Labels> {
     let stem = |path: &str| file_name(path).split('.').next().map(str::to_owned);
     let present: BTreeSet<_> = folder.images().map(stem).collect();
     let sheet = folder.sheet(file, &REGRADED_COLUMNS)?;
-    let (all, column) = (
-        sheet.ids(REGRADED_COLUMNS[0])?,
-        sheet.column(REGRADED_COLUMNS[1])?,
-    );
+    let (all, column) = (sheet.ids(REGRADED_COLUMNS[0])?, sheet.column(REGRADED_COLUMNS[1])?);
     let (listed, mut ids, mut grades) = (all.len(), Vec::new(), Vec::new());
     for (id, row) in all.into_iter().zip(sheet.rows()) {
         if present.contains(&stem(&id)) && !row.text(column).is_empty() {
@@ -121,14 +107,8 @@ fn regraded(folder: &Folder, file: &str) -> Result<Labels> {
             ids.push(id);
         }
     }
-    tracing::info!(
-        "{} of the {listed} rows of {file} have a grade and an image",
-        ids.len()
-    );
-    Ok(Labels {
-        ids,
-        values: vec![grades],
-    })
+    tracing::info!("{} of the {listed} rows of {file} have a grade and an image", ids.len());
+    Ok(Labels { ids, values: vec![grades] })
 }
 
 /// The publisher ships one sheet with each folder of images.
@@ -142,8 +122,5 @@ fn annotated(folder: &Folder, files: &[&str]) -> Result<Labels> {
         ids.extend(labels.ids);
         grades.extend(labels.values.concat());
     }
-    Ok(Labels {
-        ids,
-        values: vec![grades],
-    })
+    Ok(Labels { ids, values: vec![grades] })
 }

@@ -71,18 +71,11 @@ impl Train for HeadLosses {
         let ([classification, regression, ordinal], noise) = (self.each().map(loss), self.noise);
         Box::new(move |outputs, truths, seed| {
             let (truth, mut draws) = (truths[0], seed.draws());
-            let offsets: Vec<_> = (0..truth.labels.numel())
-                .map(|_| draws.uniform(-noise, noise) as f32)
-                .collect();
+            let offsets: Vec<_> =
+                (0..truth.labels.numel()).map(|_| draws.uniform(-noise, noise) as f32).collect();
             let noisy = Tensor::from_slice(&offsets).to_device(device) + truth.labels;
             classification.of(&outputs[CLASSIFICATION], &truth)
-                + regression.of(
-                    &outputs[REGRESSION],
-                    &Truth {
-                        labels: &noisy,
-                        ..truth
-                    },
-                )
+                + regression.of(&outputs[REGRESSION], &Truth { labels: &noisy, ..truth })
                 + ordinal.of(&outputs[ORDINAL], &truth)
         })
     }

@@ -19,11 +19,8 @@ pub const ORDINAL: usize = 2;
 pub const HEADS_GRADES: usize = 3;
 pub const COMBINED: usize = 4;
 
-pub const HEADS: [(&str, usize); 3] = [
-    ("classification", GRADES),
-    ("regression", 1),
-    ("ordinal", GRADES - 1),
-];
+pub const HEADS: [(&str, usize); 3] =
+    [("classification", GRADES), ("regression", 1), ("ordinal", GRADES - 1)];
 pub const COMBINER: &str = "heads.combiner";
 const FIRST_WEIGHT: f64 = 0.3333;
 
@@ -43,10 +40,7 @@ struct Grader {
 
 impl ThreeHeads {
     fn config(&self) -> ModelConfig {
-        ModelConfig {
-            head: self.head.clone(),
-            ..ModelConfig::new(self.backbone.clone())
-        }
+        ModelConfig { head: self.head.clone(), ..ModelConfig::new(self.backbone.clone()) }
     }
 }
 

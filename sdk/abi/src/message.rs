@@ -17,11 +17,7 @@ pub type Manifest = BTreeMap<String, Digest>;
 #[expect(missing_docs, reason = "each variant's text covers its fields")]
 pub enum Request {
     /// Check the recipe and answer with a [`Plan`](crate::Plan).
-    Plan {
-        recipe: Value,
-        selection: Selection,
-        supply: Supply,
-    },
+    Plan { recipe: Value, selection: Selection, supply: Supply },
     /// Generate data in the empty `folder`: a folder for [`DATA`](crate::DATA), and one for each
     /// input, each in its publisher's layout.
     Demo { recipe: Value, folder: PathBuf },

@@ -36,9 +36,7 @@ impl Scored {
     /// Scores a table. Plugins and audits both come through here.
     pub fn of(report: &Report, name: &str, file: &str, table: &host_tables::HeldOut) -> Self {
         let targets = &report.labels.targets;
-        let score = report
-            .scoring
-            .score(targets, &table.truth, &table.decisions);
+        let score = report.scoring.score(targets, &table.truth, &table.decisions);
         Self {
             name: name.to_owned(),
             file: file.to_owned(),

@@ -47,10 +47,7 @@ pub(crate) fn splits(folds: &[u32], truth: &[u32]) -> Vec<Split> {
         assert_eq!(folds.len(), truth.len(), "one fold per row");
         folds.iter().copied().map(Some).collect()
     } else {
-        let stratified = Folds::Stratified {
-            count: OWN_FOLDS.min(truth.len()),
-            seed: OWN_SEED,
-        };
+        let stratified = Folds::Stratified { count: OWN_FOLDS.min(truth.len()), seed: OWN_SEED };
         deal(&stratified, truth).unwrap_or_else(|| vec![None; truth.len()])
     };
     let distinct: BTreeSet<_> = folds.iter().collect();
@@ -60,11 +57,7 @@ pub(crate) fn splits(folds: &[u32], truth: &[u32]) -> Vec<Split> {
 
 /// The fold that holds out each row, or `None` where the rows are too few for these folds.
 pub(crate) fn deal(folds: &Folds, truth: &[u32]) -> Option<Vec<Option<u32>>> {
-    let rows = Rows {
-        labels: &[truth.to_vec()],
-        groups: None,
-        given: None,
-    };
+    let rows = Rows { labels: &[truth.to_vec()], groups: None, given: None };
     Some(folds.assign(&rows).ok()?.held_out_in)
 }
 

@@ -55,9 +55,9 @@ impl Method {
     /// Refuses a setting that is out of range.
     pub fn check(&self) -> Result<(), String> {
         match self {
-            Self::Trimmed { share } if !(0.0..0.5).contains(share) => Err(format!(
-                "`share` must be at least 0 and below 0.5, not {share}"
-            )),
+            Self::Trimmed { share } if !(0.0..0.5).contains(share) => {
+                Err(format!("`share` must be at least 0 and below 0.5, not {share}"))
+            }
             Self::Stack(stack) => stack.check(),
             _ => Ok(()),
         }

@@ -107,11 +107,7 @@ impl Stack {
 
     /// `None` where there are too few rows to spare any.
     fn watch(&self, truth: &[u32]) -> Option<Split> {
-        let holdout = Folds::Holdout {
-            share: WATCHED_SHARE,
-            seed: self.seed,
-            grouped: false,
-        };
+        let holdout = Folds::Holdout { share: WATCHED_SHARE, seed: self.seed, grouped: false };
         let parts = deal(&holdout, truth)?;
         Some(Split::new(truth.len(), |&row| parts[row].is_some()))
     }
@@ -132,17 +128,7 @@ impl Stack {
 
     /// One thread and a fixed layout: by default LightGBM picks the layout by timing both.
     fn parameters(&self, classes: usize) -> String {
-        let Self {
-            learning_rate,
-            leaves,
-            depth,
-            min_rows,
-            feature_share,
-            l1,
-            l2,
-            seed,
-            ..
-        } = self;
+        let Self { learning_rate, leaves, depth, min_rows, feature_share, l1, l2, seed, .. } = self;
         format!(
             "objective=multiclass num_class={classes} metric=multi_error \
              learning_rate={learning_rate} num_leaves={leaves} max_depth={depth} \
@@ -162,7 +148,5 @@ fn within<T: Copy + Display + PartialOrd>(
         return Ok(());
     }
     let (low, high) = range.into_inner();
-    Err(format!(
-        "`{name}` must be from {low} to {high}, not {value}"
-    ))
+    Err(format!("`{name}` must be from {low} to {high}, not {value}"))
 }

@@ -25,10 +25,7 @@ impl Thresholds {
             return best;
         }
         let score = |thresholds: &Self| {
-            let decision = Decision {
-                classes: thresholds.grades(values),
-                scores: None,
-            };
+            let decision = Decision { classes: thresholds.grades(values), scores: None };
             metric.of(classes, truth, &decision)
         };
         let candidates = candidates(values);
@@ -67,10 +64,7 @@ impl Thresholds {
 
     /// Grades each value by the number of thresholds that it reaches. The scores are the values.
     pub fn decide(&self, values: &Matrix) -> Decision {
-        Decision {
-            classes: self.grades(values),
-            scores: Some(values.clone()),
-        }
+        Decision { classes: self.grades(values), scores: Some(values.clone()) }
     }
 
     fn grades(&self, values: &Matrix) -> Vec<u32> {

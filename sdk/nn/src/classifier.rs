@@ -37,12 +37,7 @@ pub struct ModelConfig {
 impl ModelConfig {
     /// The backbone with a linear head and no regularization.
     pub fn new(backbone: BackboneConfig) -> Self {
-        Self {
-            backbone,
-            head: HeadConfig::default(),
-            drop_block: None,
-            manifold_mixup: None,
-        }
+        Self { backbone, head: HeadConfig::default(), drop_block: None, manifold_mixup: None }
     }
 
     /// Refuses bad values, with the name of their table first: ``head: `dropout` must be …``.
@@ -50,25 +45,15 @@ impl ModelConfig {
         let tables = [
             ("backbone", self.backbone.check()),
             ("head", self.head.check()),
-            (
-                "drop_block",
-                self.drop_block.as_ref().map_or(Ok(()), DropBlock::check),
-            ),
-            (
-                "manifold_mixup",
-                self.manifold_mixup
-                    .as_ref()
-                    .map_or(Ok(()), ManifoldMixup::check),
-            ),
+            ("drop_block", self.drop_block.as_ref().map_or(Ok(()), DropBlock::check)),
+            ("manifold_mixup", self.manifold_mixup.as_ref().map_or(Ok(()), ManifoldMixup::check)),
         ];
         for (table, verdict) in tables {
             verdict.map_err(|reason| format!("{table}: {reason}"))?;
         }
         if self.drop_block.is_some() && self.backbone.is_transformer() {
             let name = &self.backbone.name;
-            return Err(format!(
-                "drop_block: needs a convolutional backbone, not `{name}`"
-            ));
+            return Err(format!("drop_block: needs a convolutional backbone, not `{name}`"));
         }
         Ok(())
     }
@@ -119,10 +104,7 @@ impl Classifier {
         input: Input,
         outputs: &[(&str, usize)],
     ) -> Result<Self> {
-        config
-            .check()
-            .and_then(|()| check_outputs(outputs))
-            .map_err(Error::Config)?;
+        config.check().and_then(|()| check_outputs(outputs)).map_err(Error::Config)?;
         let backbone = Backbone::new(scope, &config.backbone, input)?;
         let scope = scope.child(HEADS);
         let place = |&(name, size): &(&str, usize)| (scope.child("outputs").child(name), size);
@@ -140,16 +122,9 @@ impl Classifier {
 
     /// Runs the model on N×C×H×W float images, best laid out channels-last.
     pub fn forward(&self, images: &Tensor, pass: &Pass) -> Output {
-        let body_pass = if self.backbone.is_frozen() {
-            &Pass::evaluation()
-        } else {
-            pass
-        };
+        let body_pass = if self.backbone.is_frozen() { &Pass::evaluation() } else { pass };
         let samples = images.size()[0] as usize;
-        let mix = self
-            .mixer
-            .as_ref()
-            .and_then(|mixer| mixer.draw(samples, body_pass));
+        let mix = self.mixer.as_ref().and_then(|mixer| mixer.draw(samples, body_pass));
         let mix_at = |site, features| match &mix {
             Some(mix) if mix.site == site => mix.apply(&features),
             _ => features,
@@ -159,17 +134,12 @@ impl Classifier {
             None => maps,
         };
 
-        let mut features = drop_at(
-            0,
-            self.backbone
-                .stem(&mix_at(0, images.shallow_clone()), body_pass),
-        );
+        let mut features =
+            drop_at(0, self.backbone.stem(&mix_at(0, images.shallow_clone()), body_pass));
         let mut stages = Vec::with_capacity(STAGES);
         for stage in 1..=STAGES {
-            features = drop_at(
-                stage,
-                mix_at(stage, self.backbone.stage(stage, &features, body_pass)),
-            );
+            features =
+                drop_at(stage, mix_at(stage, self.backbone.stage(stage, &features, body_pass)));
             stages.push(features.shallow_clone());
         }
         Output {
@@ -181,8 +151,7 @@ impl Classifier {
     /// The backbone's N×C pooled features, as in evaluation and without gradients.
     pub fn embed(&self, images: &Tensor) -> Tensor {
         let _no_gradients = tch::no_grad_guard();
-        self.backbone
-            .pooled(&self.backbone.forward(images, &Pass::evaluation()))
+        self.backbone.pooled(&self.backbone.forward(images, &Pass::evaluation()))
     }
 
     /// The feature extractor.
@@ -199,18 +168,13 @@ impl Classifier {
     pub fn load_original_head(&self, path: &Path) -> Result<()> {
         let needs = "a checkpoint's own classifier needs one output, and a `linear` head with \
                      average pooling and no hidden layer";
-        let classifier = self
-            .head
-            .as_original()
-            .ok_or_else(|| Error::Config(needs.to_owned()))?;
+        let classifier = self.head.as_original().ok_or_else(|| Error::Config(needs.to_owned()))?;
         self.backbone.load_with_classifier(path, Some(classifier))
     }
 
     /// Whether a parameter belongs to the layer that produces an output.
     pub fn is_last_layer(&self, name: &str) -> bool {
-        self.last_layer_prefixes
-            .iter()
-            .any(|prefix| name.starts_with(prefix))
+        self.last_layer_prefixes.iter().any(|prefix| name.starts_with(prefix))
     }
 }
 
@@ -221,9 +185,7 @@ fn check_outputs(outputs: &[(&str, usize)]) -> Result<(), String> {
     for (index, &(name, size)) in outputs.iter().enumerate() {
         let repeated = outputs[..index].iter().any(|&(other, _)| other == name);
         if name.is_empty() || name.contains('.') || repeated {
-            return Err(format!(
-                "the output `{name}` needs a name of its own, without dots"
-            ));
+            return Err(format!("the output `{name}` needs a name of its own, without dots"));
         }
         if !(1..=WIDEST_OUTPUT).contains(&size) {
             return Err(format!(

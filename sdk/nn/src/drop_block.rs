@@ -19,10 +19,7 @@ pub struct DropBlock {
 
 impl Default for DropBlock {
     fn default() -> Self {
-        Self {
-            rate: 0.2,
-            sizes: vec![10, 5, 5],
-        }
+        Self { rate: 0.2, sizes: vec![10, 5, 5] }
     }
 }
 
@@ -67,9 +64,6 @@ impl DropBlock {
         let kept = mask.iter().filter(|&&factor| factor > 0.0).count();
         let scale = mask.len() as f64 / kept.max(1) as f64;
         let mask = Tensor::from_slice(&mask).to_device(maps.device()) * scale;
-        &maps
-            * mask
-                .to_kind(maps.kind())
-                .view([shape[0], 1, shape[2], shape[3]])
+        &maps * mask.to_kind(maps.kind()).view([shape[0], 1, shape[2], shape[3]])
     }
 }

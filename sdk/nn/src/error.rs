@@ -43,9 +43,6 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn file(path: &Path, reason: impl Display) -> Self {
-        Self::File {
-            path: path.to_owned(),
-            reason: reason.to_string(),
-        }
+        Self::File { path: path.to_owned(), reason: reason.to_string() }
     }
 }

@@ -21,10 +21,7 @@ pub struct ManifoldMixup {
 
 impl Default for ManifoldMixup {
     fn default() -> Self {
-        Self {
-            sites: vec![0, 1, 2],
-            alpha: 1.0,
-        }
+        Self { sites: vec![0, 1, 2], alpha: 1.0 }
     }
 }
 
@@ -69,10 +66,7 @@ pub(crate) struct Mix {
 impl Mixer {
     pub(crate) fn new(scope: &Scope, config: &ManifoldMixup) -> Self {
         let calibration = scope.weight("calibration", &[config.sites.len()], Init::Constant(0.0));
-        Self {
-            config: config.clone(),
-            calibration,
-        }
+        Self { config: config.clone(), calibration }
     }
 
     pub(crate) fn draw(&self, samples: usize, pass: &Pass) -> Option<Mix> {
@@ -87,10 +81,7 @@ impl Mixer {
         let bent: Tensor = 1.0 - (power * log_base).exp() / 2.0;
         Some(Mix {
             site: self.config.sites[choice],
-            labels: Mixed {
-                partners: draws.permutation(samples),
-                weight,
-            },
+            labels: Mixed { partners: draws.permutation(samples), weight },
             feature_weight: bent.clamp_max(1.0 - 1e-6),
         })
     }

@@ -28,18 +28,16 @@ pub enum Init {
 impl Init {
     /// Uniform with this standard deviation: far quicker to draw than a normal, for backbones.
     pub fn uniform_with_std(std: f64) -> Self {
-        Self::Uniform {
-            bound: std * 3_f64.sqrt(),
-        }
+        Self::Uniform { bound: std * 3_f64.sqrt() }
     }
 
     fn values(self, count: usize, seed: Seed) -> Vec<f32> {
         let mut draws = seed.draws();
         match self {
             Self::Constant(value) => vec![value as f32; count],
-            Self::Uniform { bound } => (0..count)
-                .map(|_| draws.uniform(-bound, bound) as f32)
-                .collect(),
+            Self::Uniform { bound } => {
+                (0..count).map(|_| draws.uniform(-bound, bound) as f32).collect()
+            }
             Self::Normal { std } => (0..count).map(|_| (draws.normal() * std) as f32).collect(),
         }
     }
@@ -61,14 +59,7 @@ pub struct Parameters {
 impl Parameters {
     /// An empty store. Each tensor's first values depend on the seed and its name alone.
     pub fn new(device: Device, seed: Seed) -> Self {
-        Self {
-            root: Scope {
-                entries: Arc::default(),
-                prefix: String::new(),
-                device,
-                seed,
-            },
-        }
+        Self { root: Scope { entries: Arc::default(), prefix: String::new(), device, seed } }
     }
 
     /// The scope whose names have no prefix.
@@ -93,10 +84,7 @@ impl Parameters {
 
     /// The number of values in all parameters.
     pub fn count(&self) -> usize {
-        self.learnable()
-            .iter()
-            .map(|(_, tensor)| tensor.numel())
-            .sum()
+        self.learnable().iter().map(|(_, tensor)| tensor.numel()).sum()
     }
 
     /// Thaws the parameters whose names are chosen and freezes the others.
@@ -117,21 +105,12 @@ impl Parameters {
 }
 
 pub(crate) fn assign(targets: &[(String, Tensor)], sources: &[(String, Tensor)]) -> Result<()> {
-    let sources: BTreeMap<_, _> = sources
-        .iter()
-        .map(|(name, tensor)| (name, tensor))
-        .collect();
+    let sources: BTreeMap<_, _> = sources.iter().map(|(name, tensor)| (name, tensor)).collect();
     for (name, target) in targets {
-        let source = sources
-            .get(name)
-            .ok_or_else(|| Error::Missing(name.clone()))?;
+        let source = sources.get(name).ok_or_else(|| Error::Missing(name.clone()))?;
         let (expected, found) = (target.size(), source.size());
         if expected != found {
-            return Err(Error::Shape {
-                name: name.clone(),
-                expected,
-                found,
-            });
+            return Err(Error::Shape { name: name.clone(), expected, found });
         }
     }
     let _no_gradients = tch::no_grad_guard();
@@ -153,10 +132,7 @@ pub struct Scope {
 impl Scope {
     /// The scope one level down, for a name or an index.
     pub fn child(&self, name: impl std::fmt::Display) -> Self {
-        Self {
-            prefix: format!("{}{name}.", self.prefix),
-            ..self.clone()
-        }
+        Self { prefix: format!("{}{name}.", self.prefix), ..self.clone() }
     }
 
     /// The full name that a tensor created here would have.
@@ -191,16 +167,13 @@ impl Scope {
         let values = values.to_device(self.device);
         let shape: Vec<i64> = shape.iter().map(|&size| size as i64).collect();
         let shaped = match shape[..] {
-            [outputs, inputs, height, width] => values
-                .view([outputs, height, width, inputs])
-                .permute([0, 3, 1, 2]),
+            [outputs, inputs, height, width] => {
+                values.view([outputs, height, width, inputs]).permute([0, 3, 1, 2])
+            }
             _ => values.view(&shape[..]),
         };
         let tensor = shaped.detach().set_requires_grad(learnable);
-        let entry = Entry {
-            tensor: tensor.shallow_clone(),
-            learnable,
-        };
+        let entry = Entry { tensor: tensor.shallow_clone(), learnable };
         let replaced = self.entries().insert(name.clone(), entry);
         assert!(replaced.is_none(), "two tensors are named `{name}`");
         tensor

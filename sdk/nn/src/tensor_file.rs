@@ -33,20 +33,10 @@ pub fn write(path: &Path, tensors: &[(String, Tensor)]) -> Result<()> {
         }
         let kind = tensor.kind();
         let Some(&(_, dtype)) = TYPES.iter().find(|pair| pair.0 == kind) else {
-            return Err(Error::file(
-                path,
-                format!("`{name}` has the unsupported type {kind:?}"),
-            ));
+            return Err(Error::file(path, format!("`{name}` has the unsupported type {kind:?}")));
         };
         let shape = tensor.size().iter().map(|&size| size as usize).collect();
-        stored.push((
-            name,
-            Stored {
-                tensor,
-                dtype,
-                shape,
-            },
-        ));
+        stored.push((name, Stored { tensor, dtype, shape }));
     }
     // The library's own file writer would make the file unreadable to other users.
     let bytes = safetensors::serialize(stored, None).map_err(|error| Error::file(path, error))?;
@@ -64,10 +54,7 @@ pub fn read(path: &Path) -> Result<Vec<(String, Tensor)>> {
     for (name, view) in views {
         let dtype = view.dtype();
         let Some(&(kind, _)) = TYPES.iter().find(|pair| pair.1 == dtype) else {
-            return Err(Error::file(
-                path,
-                format!("`{name}` has the unsupported type {dtype:?}"),
-            ));
+            return Err(Error::file(path, format!("`{name}` has the unsupported type {dtype:?}")));
         };
         let shape: Vec<i64> = view.shape().iter().map(|&size| size as i64).collect();
         let tensor = Tensor::f_from_data_size(view.data(), &shape, kind)

@@ -24,11 +24,7 @@ impl Average {
                 (tensor, (name, average))
             })
             .unzip();
-        Self {
-            followed,
-            averages,
-            decay,
-        }
+        Self { followed, averages, decay }
     }
 
     /// Moves the averages toward the present values. Integer tensors are counters, and are copied.

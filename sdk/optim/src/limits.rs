@@ -15,7 +15,5 @@ pub fn within(field: &str, value: f64, range: RangeInclusive<f64>) -> Result<(),
         return Ok(());
     }
     let (low, high) = range.into_inner();
-    Err(format!(
-        "`{field}` must be from {low:?} to {high:?}, not {value:?}"
-    ))
+    Err(format!("`{field}` must be from {low:?} to {high:?}, not {value:?}"))
 }

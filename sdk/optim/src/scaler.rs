@@ -21,10 +21,7 @@ pub struct LossScaler {
 
 impl Default for LossScaler {
     fn default() -> Self {
-        Self {
-            factor: FIRST_FACTOR,
-            finite_steps: 0,
-        }
+        Self { factor: FIRST_FACTOR, finite_steps: 0 }
     }
 }
 

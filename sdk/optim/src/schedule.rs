@@ -80,11 +80,7 @@ impl Default for Decay {
 
 impl Default for ScheduleConfig {
     fn default() -> Self {
-        Self {
-            rate: 1e-3,
-            warm_up: None,
-            decay: Decay::default(),
-        }
+        Self { rate: 1e-3, warm_up: None, decay: Decay::default() }
     }
 }
 
@@ -157,11 +153,7 @@ impl Schedule {
             Decay::Constant {} => peak,
             Decay::Cosine { floor } => {
                 let length = self.epochs as f64 - start;
-                if elapsed < length {
-                    cosine(floor, elapsed / length)
-                } else {
-                    floor
-                }
+                if elapsed < length { cosine(floor, elapsed / length) } else { floor }
             }
             Decay::CosineRestarts { period, floor } => cosine(floor, elapsed % period / period),
             Decay::HalveOnPlateau { .. } => libm::ldexp(peak, -self.halvings),

@@ -13,9 +13,7 @@ pub fn snapshot(live: &[(String, Tensor)]) -> Named {
         copy.copy_(tensor);
         copy
     };
-    live.iter()
-        .map(|(name, tensor)| (name.clone(), copy(tensor)))
-        .collect()
+    live.iter().map(|(name, tensor)| (name.clone(), copy(tensor))).collect()
 }
 
 /// Overwrites each live tensor with its saved namesake, or changes nothing if the two sets differ.
@@ -25,21 +23,16 @@ pub fn restore(live: &mut [(String, Tensor)], saved: &[(String, Tensor)]) -> Res
     let mut unused: BTreeMap<_, _> = saved.iter().map(|(name, tensor)| (name, tensor)).collect();
     let mut sources = Vec::with_capacity(live.len());
     for (name, tensor) in &*live {
-        let source = unused
-            .remove(name)
-            .ok_or_else(|| format!("the saved state lacks `{name}`"))?;
+        let source =
+            unused.remove(name).ok_or_else(|| format!("the saved state lacks `{name}`"))?;
         let (found, expected) = (describe(source), describe(tensor));
         if found != expected {
-            return Err(format!(
-                "`{name}` is {found} in the saved state, but {expected} here"
-            ));
+            return Err(format!("`{name}` is {found} in the saved state, but {expected} here"));
         }
         sources.push(source);
     }
     if let Some(name) = unused.keys().next() {
-        return Err(format!(
-            "the saved state has `{name}`, which is unknown here"
-        ));
+        return Err(format!("the saved state has `{name}`, which is unknown here"));
     }
     let _no_grad = tch::no_grad_guard();
     for ((_, tensor), source) in live.iter_mut().zip(sources) {

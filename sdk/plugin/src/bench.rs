@@ -20,38 +20,24 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 pub fn bench<P: Plugin>(request: &BenchRequest) -> Result<Speed> {
     let recipe = &Recipe::<P>::read(request.recipe.clone())?;
-    let place = request
-        .member
-        .as_ref()
-        .map(|name| recipe.place_of(name))
-        .transpose()?;
+    let place = request.member.as_ref().map(|name| recipe.place_of(name)).transpose()?;
     let member = &recipe.members[place.unwrap_or(0)];
     let (seed, targets) = (Seed::new(0), member.targets(&recipe.data.labels().targets));
-    let net = Net::new(
-        &member.blueprint(),
-        P::Data::CHANNELS,
-        &targets,
-        &request.compute,
-        seed,
-    )?;
+    let net = Net::new(&member.blueprint(), P::Data::CHANNELS, &targets, &request.compute, seed)?;
 
     // A member that is never trained is timed as if it were.
     let mut regime = member.regime();
     if !member.is_trained() {
-        regime.stages.push(serde_json::from_value(
-            json!({ "name": "", "epochs": 1, "schedule": {} }),
-        )?);
+        regime
+            .stages
+            .push(serde_json::from_value(json!({ "name": "", "epochs": 1, "schedule": {} }))?);
     }
     let footprint = Footprint::of(&net, &regime)?;
-    let rows = request
-        .batch
-        .unwrap_or_else(|| member.batch.min(1 << footprint.largest_batch().ilog2()));
+    let rows =
+        request.batch.unwrap_or_else(|| member.batch.min(1 << footprint.largest_batch().ilog2()));
     footprint.require(rows, regime.accumulate)?;
     let batch = Batch::random(rows, net.image_length(), &targets, seed);
-    let counts: Vec<_> = targets
-        .iter()
-        .map(|target| vec![1; target.classes])
-        .collect();
+    let counts: Vec<_> = targets.iter().map(|target| vec![1; target.classes]).collect();
     let mut stepper = Stepper::new(&net, &regime, regime.longest_stage(), &counts);
     let train = rate(rows, || {
         let loss = stepper.accumulate(&batch, 1.0, seed);
@@ -104,10 +90,7 @@ fn loading<P: Plugin>(
     let (data, cache) = (&recipe.data, &request.cache);
     let mut samples = split_samples(data, folder, Split::Train)?;
     samples.ids.truncate(LOADED_ROWS);
-    samples
-        .labels
-        .iter_mut()
-        .for_each(|labels| labels.truncate(LOADED_ROWS));
+    samples.labels.iter_mut().for_each(|labels| labels.truncate(LOADED_ROWS));
     let mut survey = Survey {
         data,
         folder,
@@ -116,11 +99,7 @@ fn loading<P: Plugin>(
         fingerprints: false,
         problems: Problems::default(),
     };
-    let sets = Vec::from_iter(
-        survey
-            .of(Split::Train.name(), Ok(samples))?
-            .map(|(set, _)| set),
-    );
+    let sets = Vec::from_iter(survey.of(Split::Train.name(), Ok(samples))?.map(|(set, _)| set));
     survey.problems.finish()?;
 
     let row = |row| Row {
@@ -158,10 +137,8 @@ fn whole_recipe<P: Plugin>(
     (train, predict): (f64, f64),
     request: &BenchRequest,
 ) -> Result<(f64, f64)> {
-    let (targets, folds) = (
-        recipe.data.labels().targets,
-        f64::from(fold_count(recipe, Some(&request.data))?),
-    );
+    let (targets, folds) =
+        (recipe.data.labels().targets, f64::from(fold_count(recipe, Some(&request.data))?));
     let held_out = match recipe.folds {
         Folds::Holdout { share, .. } => share,
         Folds::None {} => 0.0,
@@ -197,11 +174,8 @@ fn whole_recipe<P: Plugin>(
             epochs(|keep| keep == Keep::Best) + networks * member.held_out_views().len() as f64;
         let trained = (1.0 - held_out) * (epochs(|_| true) / train + networks * passes / predict);
         per_training_row += slowness * folds * (trained + held_out * looks / predict);
-        let test_folds = if member.test_folds.is_empty() {
-            folds
-        } else {
-            member.test_folds.len() as f64
-        };
+        let test_folds =
+            if member.test_folds.is_empty() { folds } else { member.test_folds.len() as f64 };
         per_test_row += slowness * test_folds * networks * member.views.len() as f64 / predict;
     }
     Ok((per_training_row, per_test_row))

@@ -67,20 +67,12 @@ impl Predictions {
 
     /// The mean of one output.
     pub fn mean(&self, output: usize) -> Matrix {
-        Matrix::mean(
-            &self
-                .iter()
-                .map(|each| &each.outputs[output])
-                .collect::<Vec<_>>(),
-        )
+        Matrix::mean(&self.iter().map(|each| &each.outputs[output]).collect::<Vec<_>>())
     }
 
     /// The mean of one output's softmax.
     pub fn mean_probabilities(&self, output: usize) -> Matrix {
-        let all: Vec<_> = self
-            .iter()
-            .map(|each| each.outputs[output].softmax())
-            .collect();
+        let all: Vec<_> = self.iter().map(|each| each.outputs[output].softmax()).collect();
         Matrix::mean(&all.iter().collect::<Vec<_>>())
     }
 
@@ -104,9 +96,7 @@ impl Predictions {
             let outputs = each.outputs.iter().enumerate();
             Prediction {
                 member: each.member.clone(),
-                outputs: outputs
-                    .map(|(output, matrix)| change(place, output, matrix))
-                    .collect(),
+                outputs: outputs.map(|(output, matrix)| change(place, output, matrix)).collect(),
                 ..*each
             }
         };
@@ -116,13 +106,7 @@ impl Predictions {
     /// Writes one member's, as rows × size tensors named `epoch-E.view-V.output-O`.
     pub(crate) fn write(&self, path: &Path) -> Result<()> {
         let mut tensors = Vec::new();
-        for Prediction {
-            epoch,
-            view,
-            outputs,
-            ..
-        } in self.iter()
-        {
+        for Prediction { epoch, view, outputs, .. } in self.iter() {
             for (output, matrix) in outputs.iter().enumerate() {
                 tensors.push((
                     format!("epoch-{epoch}.view-{view}.output-{output}"),
@@ -138,24 +122,13 @@ impl Predictions {
         for (name, tensor) in tensor_file::read(path).map_err(Failure::task)? {
             let numbers = name.split(['-', '.']).filter_map(|word| word.parse().ok());
             let [epoch, view, output] = numbers.collect::<Vec<usize>>()[..] else {
-                return Err(Failure::task(format!(
-                    "{} holds no predictions",
-                    path.display()
-                )));
+                return Err(Failure::task(format!("{} holds no predictions", path.display())));
             };
-            sorted
-                .entry((epoch, view))
-                .or_default()
-                .insert(output, matrix_of(&tensor)?);
+            sorted.entry((epoch, view)).or_default().insert(output, matrix_of(&tensor)?);
         }
         let prediction = |((epoch, view), outputs): (_, BTreeMap<_, _>)| {
             let (member, outputs) = (member.to_owned(), outputs.into_values().collect());
-            Prediction {
-                member,
-                epoch,
-                view,
-                outputs,
-            }
+            Prediction { member, epoch, view, outputs }
         };
         Ok(sorted.into_iter().map(prediction).collect())
     }

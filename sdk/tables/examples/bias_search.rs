@@ -13,11 +13,7 @@ use host_tables::{BiasScorer, BiasSearch, Matrix, Objective};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = std::env::args().skip(1);
-    let folder = PathBuf::from(
-        arguments
-            .next()
-            .ok_or("usage: bias_search FOLDER [SEARCH]")?,
-    );
+    let folder = PathBuf::from(arguments.next().ok_or("usage: bias_search FOLDER [SEARCH]")?);
     let search = arguments.next().map(|json| serde_json::from_str(&json));
     let search: BiasSearch = search.transpose()?.unwrap_or_default();
     search.check()?;
@@ -31,10 +27,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let scorer = BiasScorer::new(&logits, &truth, Objective::Recall);
     let recall = scorer.merits(&Matrix::new(bias.len(), bias.clone()))[0];
-    println!(
-        "{}",
-        serde_json::json!({"seconds": seconds, "recall": recall, "bias": bias})
-    );
+    println!("{}", serde_json::json!({"seconds": seconds, "recall": recall, "bias": bias}));
     Ok(())
 }
 

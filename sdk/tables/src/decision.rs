@@ -14,10 +14,7 @@ pub struct Decision {
 impl Decision {
     /// Picks the most probable class of each row.
     pub fn from_probabilities(probabilities: Matrix) -> Self {
-        Self {
-            classes: probabilities.argmax(),
-            scores: Some(probabilities),
-        }
+        Self { classes: probabilities.argmax(), scores: Some(probabilities) }
     }
 
     /// The given rows, in the order given.

@@ -31,11 +31,7 @@ impl HeldOut {
             header.extend(score_columns(target).take(scores));
         }
         let header: Vec<&str> = header.iter().map(String::as_str).collect();
-        write_csv(
-            path,
-            &header,
-            (0..self.ids.len()).map(|row| self.cells(row)),
-        )
+        write_csv(path, &header, (0..self.ids.len()).map(|row| self.cells(row)))
     }
 
     /// Reads what [`HeldOut::write`] wrote.
@@ -67,9 +63,7 @@ impl HeldOut {
 fn read_decision(file: &Sheet, target: &Target) -> Result<Decision> {
     let classes = file.labels(&predicted_column(target), target.classes)?;
     let names = score_columns(target).take_while(|name| file.has_column(name));
-    let columns: Vec<usize> = names
-        .map(|name| file.column(&name))
-        .collect::<Result<_>>()?;
+    let columns: Vec<usize> = names.map(|name| file.column(&name)).collect::<Result<_>>()?;
     let mut values = Vec::new();
     for row in file.rows() {
         for &column in &columns {

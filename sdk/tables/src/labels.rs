@@ -77,16 +77,12 @@ impl LabelSheet {
 
     pub(crate) fn columns(&self) -> Vec<&str> {
         let targets = self.targets.iter().map(|target| target.name.as_str());
-        std::iter::once(self.id_column.as_str())
-            .chain(targets)
-            .collect()
+        std::iter::once(self.id_column.as_str()).chain(targets).collect()
     }
 
     pub(crate) fn labels_in(&self, sheet: &Sheet) -> Result<Labels> {
         let mut problems = Problems::default();
-        let ids = problems
-            .keep(sheet.ids(&self.id_column))
-            .unwrap_or_default();
+        let ids = problems.keep(sheet.ids(&self.id_column)).unwrap_or_default();
         let read = |target: &Target| problems.keep(sheet.labels(&target.name, target.classes));
         let values = self.targets.iter().filter_map(read).collect();
         problems.finish().map(|()| Labels { ids, values })

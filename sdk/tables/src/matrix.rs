@@ -132,11 +132,7 @@ impl Matrix {
 /// The index of the first of the highest values.
 pub(crate) fn first_highest<T: PartialOrd>(values: &[T]) -> u32 {
     let higher = |best: usize, next: usize| {
-        if values[next] > values[best] {
-            next
-        } else {
-            best
-        }
+        if values[next] > values[best] { next } else { best }
     };
     (1..values.len()).fold(0, higher) as u32
 }

@@ -48,14 +48,7 @@ impl<'a> Canvas<'a> {
     pub fn new(input: &'a Image, model_size: Size, buffers: &'a mut Buffers) -> Self {
         buffers.stages.clear();
         let (size, channels) = (input.size(), input.channels());
-        Self {
-            input: Some(input),
-            buffers,
-            table: None,
-            size,
-            channels,
-            model_size,
-        }
+        Self { input: Some(input), buffers, table: None, size, channels, model_size }
     }
 
     /// The size after all steps so far.
@@ -77,11 +70,7 @@ impl<'a> Canvas<'a> {
         if self.table.is_some() {
             self.settle();
         }
-        self.buffers.stages.push(Stage {
-            map,
-            border,
-            input: self.size,
-        });
+        self.buffers.stages.push(Stage { map, border, input: self.size });
         self.size = size;
     }
 
@@ -93,21 +82,14 @@ impl<'a> Canvas<'a> {
         let fits = |start: isize, length, limit| start >= 0 && start as usize + length <= limit;
         let inside =
             fits(top, size.height, self.size.height) && fits(left, size.width, self.size.width);
-        let border = if inside {
-            Border::Replicate
-        } else {
-            Border::Fill(fill)
-        };
+        let border = if inside { Border::Replicate } else { Border::Fill(fill) };
         self.warp(size, Map::shift(left, top), border);
     }
 
     /// Crops or pads around the centre. An odd pixel is cut or added at the bottom and right.
     pub fn center(&mut self, size: Size, fill: u8) {
         let start = |from: usize, to: usize| (from as isize - to as isize) / 2;
-        let corner = [
-            start(self.size.width, size.width),
-            start(self.size.height, size.height),
-        ];
+        let corner = [start(self.size.width, size.width), start(self.size.height, size.height)];
         self.window(corner, size, fill);
     }
 
@@ -128,20 +110,12 @@ impl<'a> Canvas<'a> {
 
     pub fn flip_horizontally(&mut self) {
         let last = self.size.width as f64 - 1.0;
-        self.warp(
-            self.size,
-            Map::Affine([[-1.0, 0.0, last], [0.0, 1.0, 0.0]]),
-            Border::Replicate,
-        );
+        self.warp(self.size, Map::Affine([[-1.0, 0.0, last], [0.0, 1.0, 0.0]]), Border::Replicate);
     }
 
     pub fn flip_vertically(&mut self) {
         let last = self.size.height as f64 - 1.0;
-        self.warp(
-            self.size,
-            Map::Affine([[1.0, 0.0, 0.0], [0.0, -1.0, last]]),
-            Border::Replicate,
-        );
+        self.warp(self.size, Map::Affine([[1.0, 0.0, 0.0], [0.0, -1.0, last]]), Border::Replicate);
     }
 
     pub fn transpose(&mut self) {
@@ -151,9 +125,7 @@ impl<'a> Canvas<'a> {
 
     /// Replaces each value by `change(channel, value)`, clipped to 0..=255 and truncated.
     pub fn map_values(&mut self, change: impl Fn(usize, u8) -> f64) {
-        self.table
-            .get_or_insert_with(ValueTable::identity)
-            .then(self.channels, change);
+        self.table.get_or_insert_with(ValueTable::identity).then(self.channels, change);
     }
 
     /// The pixels after all steps so far.
@@ -172,12 +144,7 @@ impl<'a> Canvas<'a> {
     /// Replaces the image by a new one of `size`, all of which `draw(old, new, scratch)` writes.
     pub fn redraw(&mut self, size: Size, draw: impl FnOnce(&Image, &mut Image, &mut Scratch)) {
         self.settle();
-        let Buffers {
-            front,
-            back,
-            scratch,
-            ..
-        } = self.buffers;
+        let Buffers { front, back, scratch, .. } = self.buffers;
         back.reshape(size, self.channels);
         draw(self.input.take().unwrap_or(front), back, scratch);
         std::mem::swap(front, back);
@@ -191,13 +158,7 @@ impl<'a> Canvas<'a> {
 
     /// Applies all that waits.
     pub fn settle(&mut self) {
-        let Buffers {
-            front,
-            back,
-            sampler,
-            stages,
-            ..
-        } = self.buffers;
+        let Buffers { front, back, sampler, stages, .. } = self.buffers;
         if !stages.is_empty() {
             back.reshape(self.size, self.channels);
             sampler.resample(self.input.take().unwrap_or(front), stages, back);
@@ -214,10 +175,7 @@ impl<'a> Canvas<'a> {
     fn own(&mut self) {
         if let Some(input) = self.input.take() {
             self.buffers.front.reshape(input.size(), input.channels());
-            self.buffers
-                .front
-                .pixels_mut()
-                .copy_from_slice(input.pixels());
+            self.buffers.front.pixels_mut().copy_from_slice(input.pixels());
         }
     }
 }

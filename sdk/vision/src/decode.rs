@@ -69,9 +69,7 @@ pub fn decode(bytes: &[u8], channels: usize) -> Result<Image, DecodeError> {
 }
 
 fn read_upright(bytes: &[u8]) -> Result<DynamicImage, DecodeError> {
-    let format = image::guess_format(bytes)
-        .ok()
-        .filter(ImageFormat::reading_enabled);
+    let format = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled);
     let format = format.ok_or(DecodeError::UnknownFormat)?;
     // These two decoders make up the rest of a cut-off file in silence.
     let is_whole = match format {
@@ -110,22 +108,14 @@ fn opaque_rgb(picture: DynamicImage) -> Vec<u8> {
         [red, green, blue]
             .map(|value| 255 - ((u32::from(255 - value) * u32::from(alpha) + 127) / 255) as u8)
     };
-    picture
-        .into_rgba8()
-        .as_chunks()
-        .0
-        .iter()
-        .flat_map(over_white)
-        .collect()
+    picture.into_rgba8().as_chunks().0.iter().flat_map(over_white).collect()
 }
 
 /// Whether the file is as long as its header says.
 fn webp_is_whole(bytes: &[u8]) -> bool {
-    bytes
-        .split_first_chunk::<8>()
-        .is_some_and(|([_, _, _, _, length @ ..], rest)| {
-            rest.len() >= u32::from_le_bytes(*length) as usize
-        })
+    bytes.split_first_chunk::<8>().is_some_and(|([_, _, _, _, length @ ..], rest)| {
+        rest.len() >= u32::from_le_bytes(*length) as usize
+    })
 }
 
 /// Whether the end marker is there. Segments are stepped over, so a thumbnail's does not count.

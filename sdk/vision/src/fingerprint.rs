@@ -27,11 +27,7 @@ impl Fingerprint {
     /// The fingerprint of an image of any size.
     pub fn of(image: &Image) -> Self {
         let channels = image.channels();
-        let mut small = Image::new(
-            Size::square(SIDE),
-            channels,
-            vec![0; SIDE * SIDE * channels],
-        );
+        let mut small = Image::new(Size::square(SIDE), channels, vec![0; SIDE * SIDE * channels]);
         area::resize(image, &mut small, &mut Scratch::default());
         let brightness = |pixel: &[u8]| pixel.iter().copied().map(f64::from).sum::<f64>();
         let spectrum_of = |row: &[u8]| spectrum(row.chunks_exact(channels).map(brightness));
@@ -51,20 +47,10 @@ impl Fingerprint {
     /// The number of bits that differ.
     #[inline]
     pub fn distance(&self, other: &Self) -> u32 {
-        self.0
-            .iter()
-            .zip(&other.0)
-            .map(|(a, b)| (a ^ b).count_ones())
-            .sum()
+        self.0.iter().zip(&other.0).map(|(a, b)| (a ^ b).count_ones()).sum()
     }
 }
 
 fn spectrum(values: impl Iterator<Item = f64> + Clone) -> [f64; FREQUENCIES] {
-    WAVES.each_ref().map(|wave| {
-        values
-            .clone()
-            .zip(wave)
-            .map(|(value, wave)| value * wave)
-            .sum()
-    })
+    WAVES.each_ref().map(|wave| values.clone().zip(wave).map(|(value, wave)| value * wave).sum())
 }

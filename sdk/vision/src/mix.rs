@@ -47,10 +47,7 @@ impl Mix {
     /// Refuses a bad value, naming its field and what is allowed.
     pub fn check(&self) -> Result<(), String> {
         let (Self::CutMix { p, alpha, .. } | Self::MixUp { p, alpha }) = self;
-        if let Self::CutMix {
-            clip: [low, high], ..
-        } = *self
-        {
+        if let Self::CutMix { clip: [low, high], .. } = *self {
             Range(low, high).check_within("clip", 0.0..=1.0)?;
         }
         p.check_within("p", 0.0..=1.0)?;
@@ -74,14 +71,10 @@ impl Mix {
         let partners = draws.permutation(batch.len() / length);
         let lambda = draws.beta(alpha, alpha);
         let original = batch.to_vec();
-        let others = partners
-            .iter()
-            .map(|partner| &original[partner * length..][..length]);
+        let others = partners.iter().map(|partner| &original[partner * length..][..length]);
         let pairs = batch.chunks_exact_mut(length).zip(others);
         let weight = match *self {
-            Self::CutMix {
-                clip: [low, high], ..
-            } => {
+            Self::CutMix { clip: [low, high], .. } => {
                 let region = cut_box(size, lambda.clamp(low, high), &mut draws);
                 for (own, other) in pairs {
                     for span in region.spans(size, channels) {
@@ -101,11 +94,7 @@ impl Mix {
 
 fn cut_box(image: Size, lambda: f64, draws: &mut Draws) -> Region {
     let side = |length: usize| (length as f64 * (1.0 - lambda).sqrt()) as usize;
-    Region::clipped(
-        image,
-        Size::new(side(image.height), side(image.width)),
-        draws,
-    )
+    Region::clipped(image, Size::new(side(image.height), side(image.width)), draws)
 }
 
 fn blend(own: &mut [u8], other: &[u8], weight: f32) {
@@ -135,9 +124,7 @@ impl PairPatch {
     /// Where an image of this size gets its patch, if it gets one.
     pub fn draw(&self, seed: Seed, size: Size) -> Option<Region> {
         let mut draws = seed.draws();
-        draws
-            .chance(self.p)
-            .then(|| Region::inside(size, Size::square(self.side), &mut draws))
+        draws.chance(self.p).then(|| Region::inside(size, Size::square(self.side), &mut draws))
     }
 }
 

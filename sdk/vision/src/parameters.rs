@@ -68,9 +68,7 @@ impl Limited for f64 {
             return Ok(());
         }
         let (low, high) = limits.into_inner();
-        Err(format!(
-            "`{field}` must be from {low} to {high}, not {self}"
-        ))
+        Err(format!("`{field}` must be from {low} to {high}, not {self}"))
     }
 }
 
@@ -105,9 +103,7 @@ impl Limited for Range {
         low.check_within(field, limits.clone())?;
         high.check_within(field, limits)?;
         if low > high {
-            return Err(format!(
-                "`{field}` must have its lower bound first: [{high}, {low}]"
-            ));
+            return Err(format!("`{field}` must have its lower bound first: [{high}, {low}]"));
         }
         Ok(())
     }
@@ -166,8 +162,6 @@ impl Limited for Kernels {
         if self.0.is_empty() || self.0.iter().any(|side| side % 2 == 0) {
             return Err(format!("`{field}` must list odd sides, such as [3, 5, 7]"));
         }
-        self.0
-            .iter()
-            .try_for_each(|side| side.check_within(field, limits.clone()))
+        self.0.iter().try_for_each(|side| side.check_within(field, limits.clone()))
     }
 }

@@ -17,10 +17,7 @@ impl Pipeline {
     pub fn new(steps: &[Step], model_size: Size) -> Result<Self, String> {
         model_size.check()?;
         Step::check_all(steps, "step")?;
-        Ok(Self {
-            steps: steps.to_vec(),
-            model_size,
-        })
+        Ok(Self { steps: steps.to_vec(), model_size })
     }
 
     /// Whether the seed can change the output.
@@ -35,9 +32,7 @@ impl Pipeline {
 
     /// The output's size, if it is the same for every draw on inputs of this size (`None`: any).
     pub fn output_size_from(&self, input: Option<Size>) -> Option<Size> {
-        self.steps
-            .iter()
-            .fold(input, |size, step| step.output_size(size, self.model_size))
+        self.steps.iter().fold(input, |size, step| step.output_size(size, self.model_size))
     }
 
     /// Applies the steps in order. Each draws from its own branch of the seed, by its place.

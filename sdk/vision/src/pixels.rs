@@ -25,16 +25,8 @@ impl Image {
     pub fn new(size: Size, channels: usize, pixels: Vec<u8>) -> Self {
         assert!(matches!(channels, 1 | 3), "an image has 1 or 3 channels");
         assert!(size.area() > 0, "an image has at least one pixel");
-        assert_eq!(
-            pixels.len(),
-            size.area() * channels,
-            "values for {size}×{channels}"
-        );
-        Self {
-            size,
-            channels,
-            pixels,
-        }
+        assert_eq!(pixels.len(), size.area() * channels, "values for {size}×{channels}");
+        Self { size, channels, pixels }
     }
 
     /// The image whose values are `value(x, y, channel)`, called in storage order.
@@ -82,18 +74,10 @@ impl Image {
     }
 
     fn encode(&self, encoder: impl ImageEncoder) {
-        let color = if self.channels == 1 {
-            ExtendedColorType::L8
-        } else {
-            ExtendedColorType::Rgb8
-        };
+        let color =
+            if self.channels == 1 { ExtendedColorType::L8 } else { ExtendedColorType::Rgb8 };
         encoder
-            .write_image(
-                &self.pixels,
-                self.size.width as u32,
-                self.size.height as u32,
-                color,
-            )
+            .write_image(&self.pixels, self.size.width as u32, self.size.height as u32, color)
             .expect("an image within the size limits encodes into memory");
     }
 

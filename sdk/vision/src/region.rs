@@ -42,11 +42,7 @@ impl Region {
         };
         let (top, height) = place(image.height, size.height);
         let (left, width) = place(image.width, size.width);
-        Self {
-            top,
-            left,
-            size: Size::new(height, width),
-        }
+        Self { top, left, size: Size::new(height, width) }
     }
 
     pub(crate) fn fill(&self, image: &mut Image, value: u8) {

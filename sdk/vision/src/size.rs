@@ -41,9 +41,7 @@ impl Size {
         if self.shorter() >= 1 && self.longer() <= MAX_RECIPE_SIDE {
             return Ok(());
         }
-        Err(format!(
-            "`size` is {self}, but each side must be from 1 to {MAX_RECIPE_SIDE}"
-        ))
+        Err(format!("`size` is {self}, but each side must be from 1 to {MAX_RECIPE_SIDE}"))
     }
 
     pub(crate) fn shorter(self) -> usize {
@@ -89,10 +87,6 @@ impl From<Written> for Size {
 
 impl From<Size> for Written {
     fn from(Size { height, width }: Size) -> Self {
-        if height == width {
-            Self::Side(height)
-        } else {
-            Self::Sides(height, width)
-        }
+        if height == width { Self::Side(height) } else { Self::Sides(height, width) }
     }
 }

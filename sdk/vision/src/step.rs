@@ -94,8 +94,7 @@ impl Step {
     /// Checks a list, naming the entry at fault by its place from 1.
     pub(crate) fn check_all(steps: &[Self], entry: &str) -> Result<(), String> {
         steps.iter().zip(1..).try_for_each(|(step, place)| {
-            step.check()
-                .map_err(|fault| format!("{entry} {place} (`{}`): {fault}", step.name()))
+            step.check().map_err(|fault| format!("{entry} {place} (`{}`): {fault}", step.name()))
         })
     }
 
@@ -138,10 +137,7 @@ impl Transform for OneOf {
     }
 
     fn output_size(&self, input: Option<Size>, model: Size) -> Option<Size> {
-        let mut sizes = self
-            .choices
-            .iter()
-            .map(|choice| choice.output_size(input, model));
+        let mut sizes = self.choices.iter().map(|choice| choice.output_size(input, model));
         let first = sizes.next()?;
         first.filter(|_| sizes.all(|size| size == first))
     }

@@ -37,12 +37,7 @@ pub enum Flip {
 
 impl Default for View {
     fn default() -> Self {
-        Self {
-            transpose: false,
-            flip: Flip::None,
-            rotate: 0.0,
-            zoom: 1.0,
-        }
+        Self { transpose: false, flip: Flip::None, rotate: 0.0, zoom: 1.0 }
     }
 }
 

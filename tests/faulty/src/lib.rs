@@ -32,7 +32,9 @@ impl Data for Faulty {
             "crash" => std::process::abort(),
             "exit" => std::process::exit(0),
             "misuse libtorch" => drop(Tensor::from_slice(&[1, 2, 3]).view([2, 2])),
-            "panic in a thread" => std::thread::scope(|scope| drop(scope.spawn(|| panic!("the thread's own words")))),
+            "panic in a thread" => {
+                std::thread::scope(|scope| drop(scope.spawn(|| panic!("the thread's own words"))))
+            }
             _ => {}
         }
         panic!("the plugin's own words");

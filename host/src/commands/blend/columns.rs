@@ -49,11 +49,10 @@ impl<'a> Table<'a> {
     /// The only other column, or the one that a run predicted, or the one named like a label.
     pub fn label_column(&self, id: &str) -> Result<&str> {
         let others = self.names_but(id);
-        let signs: [&dyn Fn(&str) -> bool; 3] = [
-            &|_| true,
-            &|name| self.sheet.has_column(&format!("{name}_predicted")),
-            &|name| is_among(name, &LABEL_NAMES),
-        ];
+        let signs: [&dyn Fn(&str) -> bool; 3] =
+            [&|_| true, &|name| self.sheet.has_column(&format!("{name}_predicted")), &|name| {
+                is_among(name, &LABEL_NAMES)
+            }];
         let singled_out = signs.iter().find_map(|sign| {
             let mut found = others.iter().filter(|name| sign(name));
             found.next().filter(|_| found.next().is_none()).copied()

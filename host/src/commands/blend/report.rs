@@ -140,11 +140,7 @@ impl<'a> Report<'a> {
 
     fn fold_source(&self) -> Option<&'static str> {
         let given = self.rows.folds.is_some();
-        let source = if given {
-            "from the files"
-        } else {
-            "stratified"
-        };
+        let source = if given { "from the files" } else { "stratified" };
         self.method.is_fitted().then_some(source)
     }
 

@@ -20,11 +20,7 @@ pub struct Submission<'a> {
 impl<'a> Submission<'a> {
     pub fn join(tests: &[Predictions], labels: Labels<'a>) -> host_tables::Result<Self> {
         let ids = tests[0].ids.clone();
-        Ok(Self {
-            opinions: align(tests, &ids)?,
-            ids,
-            labels,
-        })
+        Ok(Self { opinions: align(tests, &ids)?, ids, labels })
     }
 
     /// Writes what the metric reads: classes or probabilities.

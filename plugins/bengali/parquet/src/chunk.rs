@@ -28,11 +28,7 @@ pub struct Chunk<'a> {
 impl<'a> Chunk<'a> {
     pub fn new(source: &'a Arc<Source>, group: &'a RowGroup, column: usize) -> Self {
         let metadata = group.metadata.column(column);
-        Self {
-            source,
-            group,
-            metadata,
-        }
+        Self { source, group, metadata }
     }
 
     pub fn rows(&self) -> usize {
@@ -125,9 +121,6 @@ impl<'a> Chunk<'a> {
 
     fn cell(&self, row: usize) -> Cell {
         let column = self.metadata.column_descr().name().to_owned();
-        Cell {
-            column,
-            row: self.group.rows.start + row,
-        }
+        Cell { column, row: self.group.rows.start + row }
     }
 }

@@ -43,10 +43,7 @@ impl Columns {
         let pixels = pixels.into_iter().enumerate().map(|(index, position)| {
             position.ok_or_else(|| Problem::MissingColumn(index.to_string()))
         });
-        Ok(Self {
-            id,
-            pixels: pixels.collect::<Result<_, _>>()?,
-        })
+        Ok(Self { id, pixels: pixels.collect::<Result<_, _>>()? })
     }
 }
 

@@ -61,22 +61,14 @@ fn values_without_nulls<'a>(
 ) -> Option<&'a [u8]> {
     match page {
         Page::DataPage { buf, .. } if column.max_def_level() == 0 => Some(buf),
-        Page::DataPage {
-            buf,
-            def_level_encoding: Encoding::RLE,
-            ..
-        } => {
+        Page::DataPage { buf, def_level_encoding: Encoding::RLE, .. } => {
             let (length, rest) = buf.split_first_chunk()?;
             let (encoded, values) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
             hybrid::decode(encoded, 1, levels)?;
             (!levels.contains(&0)).then_some(values)
         }
         Page::DataPageV2 {
-            buf,
-            num_nulls: 0,
-            rep_levels_byte_len: 0,
-            def_levels_byte_len,
-            ..
+            buf, num_nulls: 0, rep_levels_byte_len: 0, def_levels_byte_len, ..
         } => buf.get(*def_levels_byte_len as usize..),
         _ => None,
     }

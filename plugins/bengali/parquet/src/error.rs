@@ -82,11 +82,7 @@ pub(crate) struct Cell {
 
 /// Fails, as the `parquet` crate would, unless something that the format promises is true.
 pub(crate) fn ensure(promise: bool, otherwise: &str) -> Result<(), ParquetError> {
-    if promise {
-        Ok(())
-    } else {
-        Err(ParquetError::General(otherwise.to_owned()))
-    }
+    if promise { Ok(()) } else { Err(ParquetError::General(otherwise.to_owned())) }
 }
 
 /// Runs the `parquet` crate on a file's bytes. It meets some damage with a panic, not an error.

@@ -28,14 +28,8 @@ const ROW_GROUPS_FIELD: i64 = 4;
 /// The most that the schema or one row group may take: over 15 times what pyarrow writes.
 const MAX_PIECE_BYTES: u64 = 64 << 20;
 /// What precedes a row group to make it a footer: version 1, no rows, and a list of one group.
-const LONE_GROUP: &[u8] = &[
-    header(1, I32),
-    2,
-    header(2, I64),
-    0,
-    header(1, LIST),
-    header(1, STRUCT),
-];
+const LONE_GROUP: &[u8] =
+    &[header(1, I32), 2, header(2, I64), 0, header(1, LIST), header(1, STRUCT)];
 
 pub struct RowGroup {
     pub metadata: RowGroupMetaData,
@@ -54,9 +48,7 @@ pub struct Footer<'a> {
 impl<'a> Footer<'a> {
     pub fn open(source: &'a Source) -> Result<Self, Problem> {
         let place = locate(source)?;
-        let stream = source
-            .stream_from(place.start)
-            .take(place.end - place.start);
+        let stream = source.stream_from(place.start).take(place.end - place.start);
         let mut walker = Walker::new(stream, place.start);
         let (rows, groups_left) = walk_to_row_groups(&mut walker).map_err(damaged)?;
         if rows > MAX_ROWS as u64 {
@@ -65,13 +57,7 @@ impl<'a> Footer<'a> {
         let schema = piece(source, place.start..walker.position())
             .and_then(|bytes| guarded(|| ParquetMetaDataReader::decode_schema(&bytes)))
             .map_err(damaged)?;
-        Ok(Self {
-            source,
-            walker,
-            schema,
-            groups_left,
-            rows_left: 0..rows as usize,
-        })
+        Ok(Self { source, walker, schema, groups_left, rows_left: 0..rows as usize })
     }
 
     pub fn schema(&self) -> &SchemaDescriptor {
@@ -85,9 +71,7 @@ impl<'a> Footer<'a> {
             return Ok(None);
         }
         self.groups_left -= 1;
-        guarded(|| self.decode_row_group())
-            .map(Some)
-            .map_err(damaged)
+        guarded(|| self.decode_row_group()).map(Some).map_err(damaged)
     }
 
     fn decode_row_group(&mut self) -> Result<RowGroup> {
@@ -104,15 +88,9 @@ impl<'a> Footer<'a> {
         let metadata = file.into_builder().take_row_groups().swap_remove(0);
 
         let columns = self.schema.num_columns();
-        ensure(
-            metadata.num_columns() == columns,
-            "a row group lacks columns",
-        )?;
+        ensure(metadata.num_columns() == columns, "a row group lacks columns")?;
         let count = usize::try_from(metadata.num_rows())?;
-        ensure(
-            count <= self.rows_left.len(),
-            "its row groups have too many rows",
-        )?;
+        ensure(count <= self.rows_left.len(), "its row groups have too many rows")?;
         let rows = self.rows_left.start..self.rows_left.start + count;
         self.rows_left.start = rows.end;
         Ok(RowGroup { metadata, rows })
@@ -122,21 +100,13 @@ impl<'a> Footer<'a> {
 /// Where in the file the footer lies.
 fn locate(source: &Source) -> Result<Range<u64>, Problem> {
     let mut head = Vec::new();
-    source
-        .stream_from(0)
-        .take(MAGIC.len() as u64)
-        .read_to_end(&mut head)?;
+    source.stream_from(0).take(MAGIC.len() as u64).read_to_end(&mut head)?;
     if head != MAGIC {
         return Err(Problem::NotParquet);
     }
-    let end = source
-        .len()
-        .checked_sub(TAIL_BYTES)
-        .ok_or(Problem::CutOff)?;
+    let end = source.len().checked_sub(TAIL_BYTES).ok_or(Problem::CutOff)?;
     let mut tail = [[0; 4]; 2];
-    source
-        .stream_from(end)
-        .read_exact(tail.as_flattened_mut())?;
+    source.stream_from(end).read_exact(tail.as_flattened_mut())?;
     let [length, magic] = tail;
     if magic != MAGIC {
         return Err(Problem::CutOff);
@@ -162,10 +132,7 @@ fn walk_to_row_groups(walker: &mut Walker<impl Read>) -> Result<(u64, u64)> {
 
 fn piece(source: &Source, place: Range<u64>) -> Result<Bytes> {
     let length = place.end - place.start;
-    ensure(
-        length <= MAX_PIECE_BYTES,
-        "its list of columns is over 64 MiB long",
-    )?;
+    ensure(length <= MAX_PIECE_BYTES, "its list of columns is over 64 MiB long")?;
     source.get_bytes(place.start, length as usize)
 }
 

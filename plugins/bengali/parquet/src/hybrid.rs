@@ -23,11 +23,7 @@ fn runs<const BITS: usize>(mut input: &[u8], mut out: &mut [u8]) -> Option<()> {
         let header = u32::try_from(varint(|| input.split_off_first().copied())?).ok()?;
         let count = (header >> 1) as usize;
         if header & 1 == 0 {
-            let value = if BITS == 0 {
-                0
-            } else {
-                *input.split_off_first()?
-            };
+            let value = if BITS == 0 { 0 } else { *input.split_off_first()? };
             out.split_off_mut(..count.min(out.len()))?.fill(value);
         } else {
             // Here the count is of groups of 8 values, which take `BITS` bytes each.
@@ -56,9 +52,7 @@ fn unpack<const BITS: usize>(packed: &[u8], out: &mut [u8]) {
 fn first_word(bytes: &[u8]) -> u64 {
     match bytes.first_chunk() {
         Some(&word) => u64::from_le_bytes(word),
-        None => bytes
-            .iter()
-            .rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+        None => bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
     }
 }
 

@@ -62,9 +62,7 @@ fn read_images(path: &Path, each_image: &mut dyn FnMut(&str, &[u8])) -> Result<(
             let rows = window::rows_from(start, &pixel(0))?;
             start = rows.end;
             let ids = chunk(columns.id).ids(rows.clone())?;
-            window.fill(rows.len(), |index, out| {
-                pixel(index).pixels(rows.start, out)
-            })?;
+            window.fill(rows.len(), |index, out| pixel(index).pixels(rows.start, out))?;
             window.for_each(|row, pixels| each_image(&ids[row], pixels));
         }
     }

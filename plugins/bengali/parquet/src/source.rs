@@ -44,10 +44,7 @@ impl ChunkReader for Source {
     type T = BufReader<Stream>;
 
     fn get_read(&self, start: u64) -> Result<Self::T> {
-        Ok(BufReader::with_capacity(
-            PAGE_HEADER_BYTES,
-            self.stream_from(start),
-        ))
+        Ok(BufReader::with_capacity(PAGE_HEADER_BYTES, self.stream_from(start)))
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {

@@ -39,9 +39,7 @@ impl<'a> Dataset<'a> {
         // SAFETY: the data has the stated type and shape, and `like` is null or alive.
         lib.call(|| unsafe {
             let (parameters, out) = (parameters.as_ptr(), &raw mut handle);
-            (lib.create_dataset)(
-                data, FLOAT32, rows, columns, ROW_MAJOR, parameters, like, out,
-            )
+            (lib.create_dataset)(data, FLOAT32, rows, columns, ROW_MAJOR, parameters, like, out)
         })?;
         let dataset = Self { lib, handle };
 

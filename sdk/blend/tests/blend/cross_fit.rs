@@ -12,10 +12,8 @@ fn predicted_rows(folds: &[u32], truth: &[u32]) -> Vec<Vec<usize>> {
     let echo = |rows: &[usize]| {
         let values = Matrix::new(1, rows.iter().map(|&row| row as f32).collect());
         let classes: Vec<u32> = rows.iter().map(|&row| row as u32).collect();
-        let targets = [Some(values), None].map(|scores| Decision {
-            classes: classes.clone(),
-            scores,
-        });
+        let targets =
+            [Some(values), None].map(|scores| Decision { classes: classes.clone(), scores });
         targets.to_vec()
     };
     let Ok((parts, decisions)) = cross_fit(folds, truth, |fitted, predicted| {

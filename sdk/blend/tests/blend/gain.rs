@@ -16,10 +16,8 @@ struct Hits {
 fn the_interval_matches_scipy() {
     let case: Hits = reference("gain.json");
     let truth = vec![1; case.baseline.len()];
-    let [candidate, baseline] = [case.candidate, case.baseline].map(|classes| Decision {
-        classes,
-        scores: None,
-    });
+    let [candidate, baseline] =
+        [case.candidate, case.baseline].map(|classes| Decision { classes, scores: None });
     let gain = |candidate| {
         let seed = Seed::new(0);
         Gain::bootstrap(Metric::Accuracy {}, 2, &truth, candidate, &baseline, seed).unwrap()

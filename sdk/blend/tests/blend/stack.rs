@@ -10,10 +10,8 @@ use crate::{Case, assert_refused, assert_scores, guesses, lightgbm, method};
 fn probabilities_equal_those_of_python() {
     let lib = lightgbm();
     for case in Case::all() {
-        let kinds = [
-            ("ranks", &case.stack_of_ranks),
-            ("probabilities", &case.stack_of_probabilities),
-        ];
+        let kinds =
+            [("ranks", &case.stack_of_ranks), ("probabilities", &case.stack_of_probabilities)];
         for (features, expected) in kinds {
             let stack = method(json!({"name":"stack","features":features,"rounds":case.rounds}));
             let found = stack.cross_fit(&case.opinions(), &case.folds, &case.truth, Some(&lib));
@@ -40,27 +38,15 @@ fn fits_depend_on_neither_threads_nor_storage() {
 fn patience_keeps_the_best_round_on_a_share_of_the_fitted_rows() {
     let (lib, case) = (lightgbm(), Case::all().remove(0));
     let opinions = case.opinions();
-    let holdout = Folds::Holdout {
-        share: 0.2,
-        seed: 13353,
-        grouped: false,
-    };
-    let rows = Rows {
-        labels: std::slice::from_ref(&case.truth),
-        groups: None,
-        given: None,
-    };
+    let holdout = Folds::Holdout { share: 0.2, seed: 13353, grouped: false };
+    let rows = Rows { labels: std::slice::from_ref(&case.truth), groups: None, given: None };
     let parts = holdout.assign(&rows).unwrap().held_out_in;
     let all: Vec<usize> = (0..parts.len()).collect();
     let (watched, learned): (Vec<_>, Vec<_>) = all.iter().partition(|&&row| parts[row].is_some());
     let truth = |rows: &[usize]| rows.iter().map(|&r| case.truth[r]).collect::<Vec<_>>();
     let predict = |rounds, patience, rows: &[usize]| {
-        let stack = Method::Stack(Stack {
-            rounds,
-            patience,
-            learning_rate: 0.2,
-            ..Stack::default()
-        });
+        let stack =
+            Method::Stack(Stack { rounds, patience, learning_rate: 0.2, ..Stack::default() });
         let fit = stack.fit(&opinions.select(rows), &truth(rows), Some(&lib));
         let decision = stack.apply(&[fit.unwrap()], &opinions.select(&watched), Some(&lib));
         decision.unwrap()

@@ -62,11 +62,7 @@ fn catalogue() -> impl Iterator<Item = (String, Architecture)> {
     let vits = vit::DESIGNS.map(|(name, design)| (name.into(), Architecture::Vit(design)));
     let convnexts =
         convnext::DESIGNS.map(|(name, design)| (name.into(), Architecture::ConvNext(design)));
-    resnets
-        .into_iter()
-        .chain(efficientnets)
-        .chain(vits)
-        .chain(convnexts)
+    resnets.into_iter().chain(efficientnets).chain(vits).chain(convnexts)
 }
 
 impl BackboneConfig {
@@ -98,29 +94,19 @@ impl BackboneConfig {
         let name = &self.name;
         let Some((_, architecture)) = catalogue().find(|(known, _)| known == name) else {
             let known = Self::names().join("`, `");
-            return Err(format!(
-                "unknown variant `{name}`, expected one of `{known}`"
-            ));
+            return Err(format!("unknown variant `{name}`, expected one of `{known}`"));
         };
         if self.legacy_pooling && !matches!(architecture, Architecture::ResNet(_)) {
-            return Err(format!(
-                "`legacy_pooling` is for ResNets, and `{name}` is not one"
-            ));
+            return Err(format!("`legacy_pooling` is for ResNets, and `{name}` is not one"));
         }
         Ok(architecture)
     }
 
     pub(super) fn architecture_for(&self, input: Input) -> Result<Architecture, String> {
         let architecture = self.architecture()?;
-        let Input {
-            channels,
-            height,
-            width,
-        } = input;
+        let Input { channels, height, width } = input;
         if !(1..=MOST_CHANNELS).contains(&channels) {
-            return Err(format!(
-                "images must have 1 to {MOST_CHANNELS} channels, not {channels}"
-            ));
+            return Err(format!("images must have 1 to {MOST_CHANNELS} channels, not {channels}"));
         }
         let shortest = match architecture {
             Architecture::ResNet(_) | Architecture::EfficientNet(_) => 4,

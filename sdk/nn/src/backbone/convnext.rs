@@ -49,12 +49,7 @@ impl Design {
                 layers.push(Box::new(Block {
                     depthwise: Conv::with_bias(&scope.child("conv_dw"), shape, small_weights()),
                     norm: LayerNorm::new(&scope.child("norm"), width),
-                    mlp: Mlp::new(
-                        &scope.child("mlp"),
-                        width,
-                        activation,
-                        self.mlp_as_convolutions,
-                    ),
+                    mlp: Mlp::new(&scope.child("mlp"), width, activation, self.mlp_as_convolutions),
                     scale: scope.weight("gamma", &[width], Init::Constant(1e-6)),
                 }));
             }

@@ -48,27 +48,11 @@ pub(super) struct Design {
 
 pub(super) fn designs() -> impl Iterator<Item = (String, Design)> {
     let series = |prefix: &'static str, padding, epsilon| {
-        SCALES
-            .into_iter()
-            .enumerate()
-            .map(move |(index, (width, depth))| {
-                (
-                    format!("{prefix}_b{index}"),
-                    Design {
-                        width,
-                        depth,
-                        padding,
-                        epsilon,
-                    },
-                )
-            })
+        SCALES.into_iter().enumerate().map(move |(index, (width, depth))| {
+            (format!("{prefix}_b{index}"), Design { width, depth, padding, epsilon })
+        })
     };
-    let demo = Design {
-        width: 0.25,
-        depth: 0.25,
-        padding: Padding::Symmetric,
-        epsilon: 1e-5,
-    };
+    let demo = Design { width: 0.25, depth: 0.25, padding: Padding::Symmetric, epsilon: 1e-5 };
     series("efficientnet", Padding::Symmetric, 1e-5)
         .chain(series("tf_efficientnet", Padding::Same, 1e-3))
         .chain([("demo_efficientnet".to_owned(), demo)])
@@ -88,12 +72,8 @@ impl Design {
             let repeats = (group.repeats as f64 * self.depth).ceil() as usize;
             for index in 0..repeats {
                 let stride = if index == 0 { group.stride } else { 1 };
-                let block = self.block(
-                    &scope.child(index),
-                    inputs,
-                    Group { stride, ..group },
-                    activation,
-                );
+                let block =
+                    self.block(&scope.child(index), inputs, Group { stride, ..group }, activation);
                 stages[group.stage - 1].push(Box::new(block));
                 inputs = self.widen(group.channels);
             }
@@ -117,11 +97,7 @@ impl Design {
     fn widen(self, channels: usize) -> usize {
         let exact = channels as f64 * self.width;
         let nearest = ((exact + 4.0) as usize / 8 * 8).max(8);
-        if (nearest as f64) < 0.9 * exact {
-            nearest + 8
-        } else {
-            nearest
-        }
+        if (nearest as f64) < 0.9 * exact { nearest + 8 } else { nearest }
     }
 
     fn conv(
@@ -132,12 +108,7 @@ impl Design {
         activation: Option<Activation>,
     ) -> ConvNormAct {
         let norm = BatchNorm::new(&scope.child(norm), shape.outputs()).epsilon(self.epsilon);
-        ConvNormAct::with_norm(
-            &scope.child(conv),
-            shape.padding(self.padding),
-            norm,
-            activation,
-        )
+        ConvNormAct::with_norm(&scope.child(conv), shape.padding(self.padding), norm, activation)
     }
 
     fn block(self, scope: &Scope, inputs: usize, group: Group, activation: Activation) -> Block {
@@ -161,12 +132,7 @@ impl Design {
                 inputs / 4,
                 activation,
             ),
-            project: self.conv(
-                scope,
-                project_names,
-                ConvShape::new(middle, outputs, 1),
-                None,
-            ),
+            project: self.conv(scope, project_names, ConvShape::new(middle, outputs, 1), None),
             has_shortcut: group.stride == 1 && inputs == outputs,
         }
     }
@@ -188,7 +154,6 @@ impl Layer for Block {
             None => self.depthwise.forward(input, pass),
         };
         let shortcut = self.has_shortcut.then_some(input);
-        self.project
-            .forward_adding(&self.gate.forward(filtered), shortcut, pass)
+        self.project.forward_adding(&self.gate.forward(filtered), shortcut, pass)
     }
 }

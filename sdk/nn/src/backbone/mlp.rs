@@ -24,11 +24,7 @@ impl Mlp {
         activation: Activation,
         as_convolutions: bool,
     ) -> Self {
-        let layer = if as_convolutions {
-            Linear::pointwise
-        } else {
-            Linear::with_init
-        };
+        let layer = if as_convolutions { Linear::pointwise } else { Linear::with_init };
         Self {
             widen: layer(&scope.child("fc1"), width, 4 * width, small_weights()),
             narrow: layer(&scope.child("fc2"), 4 * width, width, small_weights()),
@@ -38,9 +34,7 @@ impl Mlp {
 
     pub(super) fn forward(&self, input: &Tensor) -> Tensor {
         // As a matrix, the hidden layer is no view, and its activation can work in place cheaply.
-        let hidden = self
-            .activation
-            .apply(self.widen.forward(&input.flatten(0, -2)));
+        let hidden = self.activation.apply(self.widen.forward(&input.flatten(0, -2)));
         self.narrow.forward(&hidden).view_as(input)
     }
 }

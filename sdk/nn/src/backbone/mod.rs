@@ -69,11 +69,7 @@ impl Backbone {
         };
         let mut tensors = scope.tensors();
         tensors.retain(|(name, _)| !foreign.contains(name));
-        Ok(Self {
-            network,
-            tensors,
-            one_channel: config.one_channel,
-        })
+        Ok(Self { network, tensors, one_channel: config.one_channel })
     }
 
     /// The channels that a stage, 1 to [`STAGES`], puts out.
@@ -93,9 +89,7 @@ impl Backbone {
 
     /// Runs the stem and every stage.
     pub fn forward(&self, images: &Tensor, pass: &Pass) -> Tensor {
-        (1..=STAGES).fold(self.stem(images, pass), |value, stage| {
-            self.stage(stage, &value, pass)
-        })
+        (1..=STAGES).fold(self.stem(images, pass), |value, stage| self.stage(stage, &value, pass))
     }
 
     /// A stage's output as N×C×H×W maps: a transformer's patch tokens go back on their grid.
@@ -127,9 +121,6 @@ impl Backbone {
     }
 
     pub(crate) fn is_frozen(&self) -> bool {
-        !self
-            .tensors
-            .iter()
-            .any(|(_, tensor)| tensor.requires_grad())
+        !self.tensors.iter().any(|(_, tensor)| tensor.requires_grad())
     }
 }

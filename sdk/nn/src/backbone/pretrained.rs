@@ -97,11 +97,5 @@ fn convert_stem(kernel: &Tensor, channels: i64, one_channel: OneChannel) -> Tens
 fn resize_positions(embeddings: &Tensor, side: i64, grid: [i64; 2]) -> Tensor {
     let cells = as_maps(&embeddings.slice(1, 1, None, 1).unflatten(1, [side, side]));
     let resized = cells.internal_upsample_bicubic2d_aa(grid, false, None, None);
-    Tensor::cat(
-        &[
-            embeddings.narrow(1, 0, 1),
-            as_pixels(&resized).flatten(1, 2),
-        ],
-        1,
-    )
+    Tensor::cat(&[embeddings.narrow(1, 0, 1), as_pixels(&resized).flatten(1, 2)], 1)
 }

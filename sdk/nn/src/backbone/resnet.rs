@@ -22,26 +22,12 @@ enum Branch {
     Bottleneck { groups: usize, widening: usize },
 }
 
-const RESNET34: Design = Design {
-    branch: Branch::Basic,
-    depths: [3, 4, 6, 3],
-    width: 64,
-    gated: false,
-};
-const RESNET50: Design = Design {
-    branch: Branch::Bottleneck {
-        groups: 1,
-        widening: 1,
-    },
-    ..RESNET34
-};
-const RESNEXT50: Design = Design {
-    branch: Branch::Bottleneck {
-        groups: 32,
-        widening: 2,
-    },
-    ..RESNET34
-};
+const RESNET34: Design =
+    Design { branch: Branch::Basic, depths: [3, 4, 6, 3], width: 64, gated: false };
+const RESNET50: Design =
+    Design { branch: Branch::Bottleneck { groups: 1, widening: 1 }, ..RESNET34 };
+const RESNEXT50: Design =
+    Design { branch: Branch::Bottleneck { groups: 32, widening: 2 }, ..RESNET34 };
 
 #[rustfmt::skip]
 pub(super) const DESIGNS: [(&str, Design); 7] = [
@@ -64,11 +50,7 @@ impl Design {
             legacy_pooling: config.legacy_pooling,
         };
 
-        let expansion = if matches!(self.branch, Branch::Basic) {
-            1
-        } else {
-            4
-        };
+        let expansion = if matches!(self.branch, Branch::Basic) { 1 } else { 4 };
         let channels = std::array::from_fn(|stage| (self.width << stage) * expansion);
         let mut stages: [Vec<Box<dyn Layer>>; STAGES] = Default::default();
         let mut inputs = self.width;
@@ -97,12 +79,7 @@ impl Design {
     }
 
     fn block(self, scope: &Scope, size: BlockSize, activation: Activation) -> Block {
-        let BlockSize {
-            inputs,
-            width,
-            outputs,
-            stride,
-        } = size;
+        let BlockSize { inputs, width, outputs, stride } = size;
         let (first_shapes, last_shape) = match self.branch {
             Branch::Basic => (
                 vec![ConvShape::new(inputs, width, 3).stride(stride)],
@@ -110,9 +87,7 @@ impl Design {
             ),
             Branch::Bottleneck { groups, widening } => {
                 let middle = width * widening;
-                let spatial = ConvShape::new(middle, middle, 3)
-                    .stride(stride)
-                    .groups(groups);
+                let spatial = ConvShape::new(middle, middle, 3).stride(stride).groups(groups);
                 (
                     vec![ConvShape::new(inputs, middle, 1), spatial],
                     ConvShape::new(middle, outputs, 1),
@@ -122,12 +97,7 @@ impl Design {
         let numbered = |number: usize, shape: ConvShape, scale, activation| {
             let norm =
                 BatchNorm::with_scale(&scope.child(format!("bn{number}")), shape.outputs(), scale);
-            ConvNormAct::with_norm(
-                &scope.child(format!("conv{number}")),
-                shape,
-                norm,
-                activation,
-            )
+            ConvNormAct::with_norm(&scope.child(format!("conv{number}")), shape, norm, activation)
         };
         let first = first_shapes.iter().zip(1..).map(|(&shape, number)| {
             Box::new(numbered(number, shape, 1.0, Some(activation))) as Box<dyn Layer>
@@ -181,14 +151,8 @@ struct Stem {
 
 impl Layer for Stem {
     fn forward(&self, images: &Tensor, pass: &Pass) -> Tensor {
-        let (padding, round_up) = if self.legacy_pooling {
-            (0, true)
-        } else {
-            (1, false)
-        };
-        self.conv
-            .forward(images, pass)
-            .max_pool2d([3, 3], [2, 2], [padding; 2], [1, 1], round_up)
+        let (padding, round_up) = if self.legacy_pooling { (0, true) } else { (1, false) };
+        self.conv.forward(images, pass).max_pool2d([3, 3], [2, 2], [padding; 2], [1, 1], round_up)
     }
 }
 
@@ -202,10 +166,7 @@ struct Block {
 
 impl Layer for Block {
     fn forward(&self, input: &Tensor, pass: &Pass) -> Tensor {
-        let projected = self
-            .downsample
-            .as_ref()
-            .map(|layer| layer.forward(input, pass));
+        let projected = self.downsample.as_ref().map(|layer| layer.forward(input, pass));
         let shortcut = projected.as_ref().unwrap_or(input);
         let branch = self.first.forward(input, pass);
         match &self.gate {

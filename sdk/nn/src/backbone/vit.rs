@@ -45,11 +45,7 @@ impl Design {
         let stem = Embedding {
             patches: Conv::with_bias(&scope.child("patch_embed.proj"), shape, small_weights()),
             class_token: scope.weight("cls_token", &[1, 1, width], Init::Normal { std: 1e-6 }),
-            positions: scope.weight(
-                "pos_embed",
-                &[1, 1 + rows * columns, width],
-                small_weights(),
-            ),
+            positions: scope.weight("pos_embed", &[1, 1 + rows * columns, width], small_weights()),
             grid,
         };
 
@@ -58,10 +54,7 @@ impl Design {
             let block = Block::new(&scope.child("blocks").child(index), width, activation);
             stages[index / BLOCKS_PER_STAGE].push(Box::new(block));
         }
-        stages[STAGES - 1].push(Box::new(FinalNorm(LayerNorm::new(
-            &scope.child("norm"),
-            width,
-        ))));
+        stages[STAGES - 1].push(Box::new(FinalNorm(LayerNorm::new(&scope.child("norm"), width))));
         Network {
             stem: Box::new(stem),
             stages,
@@ -85,11 +78,7 @@ impl Layer for Embedding {
     fn forward(&self, images: &Tensor, _: &Pass) -> Tensor {
         let patches = as_pixels(&self.patches.forward(images));
         let size = patches.size();
-        assert_eq!(
-            size[1..3],
-            self.grid,
-            "a transformer takes only the size it was built for"
-        );
+        assert_eq!(size[1..3], self.grid, "a transformer takes only the size it was built for");
         let class_tokens = self.class_token.expand([size[0], -1, -1], false);
         let patches = patches.flatten(1, 2).to_kind(class_tokens.kind());
         Tensor::cat(&[class_tokens, patches], 1) + &self.positions
@@ -119,10 +108,7 @@ impl Block {
     }
 
     fn attend(&self, tokens: &Tensor) -> Tensor {
-        let joined = self
-            .queries_keys_values
-            .forward(tokens)
-            .unflatten(2, [3, -1, HEAD_WIDTH]);
+        let joined = self.queries_keys_values.forward(tokens).unflatten(2, [3, -1, HEAD_WIDTH]);
         let parts = joined.permute([2, 0, 3, 1, 4]).unbind(0);
         let (queries, keys, values) = (&parts[0], &parts[1], &parts[2]);
         let heads = Tensor::scaled_dot_product_attention(
@@ -135,8 +121,7 @@ impl Block {
             None,
             false,
         );
-        self.projection
-            .forward(&heads.transpose(1, 2).flatten(2, 3))
+        self.projection.forward(&heads.transpose(1, 2).flatten(2, 3))
     }
 }
 

@@ -52,18 +52,10 @@ impl Head for DualAttention {
         let maps = backbone.maps(last);
         let attended = self.channel.forward(&maps, pass) + self.position.forward(&maps, pass);
         let positions: i64 = maps.size()[2..].iter().product();
-        let features = Tensor::cat(
-            &[backbone.pooled(last), average_pool(&attended) * positions],
-            1,
-        );
-        let hidden = self
-            .norm
-            .forward(&self.hidden.forward(&features, pass), pass)
-            .relu();
-        self.outputs
-            .iter()
-            .map(|layer| layer.forward(&hidden, pass))
-            .collect()
+        let features =
+            Tensor::cat(&[backbone.pooled(last), average_pool(&attended) * positions], 1);
+        let hidden = self.norm.forward(&self.hidden.forward(&features, pass), pass).relu();
+        self.outputs.iter().map(|layer| layer.forward(&hidden, pass)).collect()
     }
 }
 
@@ -100,19 +92,14 @@ impl Layer for Branch {
         let attended = in_full_precision(&pixels.flatten(1, 2), |rows| {
             rows + self.attention.forward(rows) * &self.gamma
         });
-        self.restore
-            .forward(&as_maps(&attended.reshape_as(&pixels)), pass)
+        self.restore.forward(&as_maps(&attended.reshape_as(&pixels)), pass)
     }
 }
 
 #[derive(Debug)]
 enum Attention {
     Channel,
-    Position {
-        query: Linear,
-        key: Linear,
-        value: Linear,
-    },
+    Position { query: Linear, key: Linear, value: Linear },
 }
 
 impl Attention {
@@ -125,9 +112,7 @@ impl Attention {
                 rows.matmul(&weights.transpose(1, 2))
             }
             Self::Position { query, key, value } => {
-                let scores = query
-                    .forward(rows)
-                    .matmul(&key.forward(rows).transpose(1, 2));
+                let scores = query.forward(rows).matmul(&key.forward(rows).transpose(1, 2));
                 scores.softmax(2, None).matmul(&value.forward(rows))
             }
         }

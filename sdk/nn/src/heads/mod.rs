@@ -78,23 +78,15 @@ impl HeadConfig {
         | Self::MultiScale { dropout, .. }
         | Self::DualAttention { dropout }) = self;
         if !(0.0..1.0).contains(dropout) {
-            return Err(format!(
-                "`dropout` must be at least 0 and below 1, not {dropout}"
-            ));
+            return Err(format!("`dropout` must be at least 0 and below 1, not {dropout}"));
         }
         match self {
-            Self::Linear {
-                hidden: Some(width),
-                ..
-            } if !(1..=WIDEST_HIDDEN).contains(width) => Err(format!(
-                "`hidden` must be 1 to {WIDEST_HIDDEN}, not {width}"
-            )),
-            Self::Linear {
-                init_std: Some(std),
-                ..
-            } if !(*std > 0.0 && *std <= 10.0) => Err(format!(
-                "`init_std` must be above 0 and at most 10, not {std}"
-            )),
+            Self::Linear { hidden: Some(width), .. } if !(1..=WIDEST_HIDDEN).contains(width) => {
+                Err(format!("`hidden` must be 1 to {WIDEST_HIDDEN}, not {width}"))
+            }
+            Self::Linear { init_std: Some(std), .. } if !(*std > 0.0 && *std <= 10.0) => {
+                Err(format!("`init_std` must be above 0 and at most 10, not {std}"))
+            }
             Self::MultiScale { stages, .. }
                 if stages.last() != Some(&STAGES)
                     || stages[0] == 0
@@ -117,26 +109,13 @@ impl HeadConfig {
     ) -> Box<dyn Head> {
         let channels = backbone.channels(STAGES);
         match *self {
-            Self::Linear {
-                pooling,
-                shared_pooling,
-                hidden,
-                dropout,
-                init_std,
-            } => {
-                let options = PooledOptions {
-                    pooling,
-                    shared_pooling,
-                    hidden,
-                    dropout,
-                    init_std,
-                };
+            Self::Linear { pooling, shared_pooling, hidden, dropout, init_std } => {
+                let options = PooledOptions { pooling, shared_pooling, hidden, dropout, init_std };
                 Box::new(Pooled::new(scope, channels, outputs, options))
             }
-            Self::MultiScale {
-                ref stages,
-                dropout,
-            } => Box::new(MultiScale::new(backbone, outputs, stages, dropout)),
+            Self::MultiScale { ref stages, dropout } => {
+                Box::new(MultiScale::new(backbone, outputs, stages, dropout))
+            }
             Self::DualAttention { dropout } => {
                 Box::new(DualAttention::new(scope, channels, outputs, dropout))
             }
@@ -166,20 +145,13 @@ struct Projection {
 
 impl Projection {
     fn new(scope: &Scope, inputs: usize, outputs: usize, dropout: f64) -> Self {
-        Self {
-            dropout: Dropout::new(scope, dropout),
-            linear: Linear::new(scope, inputs, outputs),
-        }
+        Self { dropout: Dropout::new(scope, dropout), linear: Linear::new(scope, inputs, outputs) }
     }
 }
 
 impl Layer for Projection {
     fn forward(&self, features: &Tensor, pass: &Pass) -> Tensor {
-        let pass = if self.linear.is_frozen() {
-            &Pass::evaluation()
-        } else {
-            pass
-        };
+        let pass = if self.linear.is_frozen() { &Pass::evaluation() } else { pass };
         in_full_precision(features, |features| {
             self.linear.forward(&self.dropout.forward(features, pass))
         })

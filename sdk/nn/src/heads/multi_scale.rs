@@ -37,10 +37,7 @@ impl MultiScale {
                 weights: scope.weight("blend", &[*size, stages.len()], Init::Uniform { bound }),
             }
         };
-        Self {
-            stages: stages.to_vec(),
-            outputs: outputs.iter().map(blend).collect(),
-        }
+        Self { stages: stages.to_vec(), outputs: outputs.iter().map(blend).collect() }
     }
 }
 
@@ -53,9 +50,8 @@ impl Head for MultiScale {
         let features: Vec<Tensor> = self.stages.iter().map(pool).collect();
         let blend = |Blend { taps, weights }: &Blend| {
             let pairs = taps.iter().zip(&features);
-            let logits: Vec<Tensor> = pairs
-                .map(|(tap, features)| tap.forward(features, pass))
-                .collect();
+            let logits: Vec<Tensor> =
+                pairs.map(|(tap, features)| tap.forward(features, pass)).collect();
             (Tensor::stack(&logits, 2) * weights.softmax(1, None)).sum_dim_intlist(2, false, None)
         };
         self.outputs.iter().map(blend).collect()

@@ -48,19 +48,14 @@ impl Pooled {
         let layers = |(scope, size): &(Scope, usize)| {
             let last = scope.child(LAST_LAYER);
             OutputLayers {
-                hidden: options
-                    .hidden
-                    .map(|width| linear(&scope.child("hidden"), channels, width)),
+                hidden: options.hidden.map(|width| linear(&scope.child("hidden"), channels, width)),
                 last: Projection {
                     dropout: Dropout::new(&last, options.dropout),
                     linear: linear(&last, options.hidden.unwrap_or(channels), *size),
                 },
             }
         };
-        Self {
-            pools,
-            outputs: outputs.iter().map(layers).collect(),
-        }
+        Self { pools, outputs: outputs.iter().map(layers).collect() }
     }
 }
 
@@ -71,15 +66,10 @@ impl Head for Pooled {
             vec![backbone.pooled(last)]
         } else {
             let maps = backbone.maps(last);
-            self.pools
-                .iter()
-                .map(|pool| backbone.after_pooling(pool.forward(&maps)))
-                .collect()
+            self.pools.iter().map(|pool| backbone.after_pooling(pool.forward(&maps))).collect()
         };
         let pairs = self.outputs.iter().zip(features.iter().cycle());
-        pairs
-            .map(|(layers, features)| layers.forward(features, pass))
-            .collect()
+        pairs.map(|(layers, features)| layers.forward(features, pass)).collect()
     }
 
     fn as_original(&self) -> Option<&Linear> {

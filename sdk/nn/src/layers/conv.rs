@@ -29,14 +29,7 @@ pub struct ConvShape {
 impl ConvShape {
     /// A dense convolution with stride 1 and symmetric padding.
     pub fn new(inputs: usize, outputs: usize, kernel: usize) -> Self {
-        Self {
-            inputs,
-            outputs,
-            kernel,
-            stride: 1,
-            groups: 1,
-            padding: Padding::Symmetric,
-        }
+        Self { inputs, outputs, kernel, stride: 1, groups: 1, padding: Padding::Symmetric }
     }
 
     /// A convolution of each channel by itself.
@@ -46,9 +39,7 @@ impl ConvShape {
 
     /// A projection of square patches that do not overlap.
     pub fn patches(inputs: usize, outputs: usize, side: usize) -> Self {
-        Self::new(inputs, outputs, side)
-            .stride(side)
-            .padding(Padding::Valid)
+        Self::new(inputs, outputs, side).stride(side).padding(Padding::Valid)
     }
 
     /// Sets the stride.
@@ -113,34 +104,18 @@ impl Conv {
     /// One to put before a norm: no bias, and He's variance for its fan-out.
     pub fn new(scope: &Scope, shape: ConvShape) -> Self {
         let fan_out = shape.kernel * shape.kernel * shape.outputs / shape.groups;
-        Self::unbiased(
-            scope,
-            shape,
-            Init::uniform_with_std((2.0 / fan_out as f64).sqrt()),
-        )
+        Self::unbiased(scope, shape, Init::uniform_with_std((2.0 / fan_out as f64).sqrt()))
     }
 
     /// One with a bias, which starts at zero.
     pub fn with_bias(scope: &Scope, shape: ConvShape, init: Init) -> Self {
         let bias = scope.weight("bias", &[shape.outputs], Init::Constant(0.0));
-        Self {
-            bias: Some(bias),
-            ..Self::unbiased(scope, shape, init)
-        }
+        Self { bias: Some(bias), ..Self::unbiased(scope, shape, init) }
     }
 
     fn unbiased(scope: &Scope, shape: ConvShape, init: Init) -> Self {
-        let sizes = [
-            shape.outputs,
-            shape.inputs / shape.groups,
-            shape.kernel,
-            shape.kernel,
-        ];
-        Self {
-            shape,
-            weight: scope.weight("weight", &sizes, init),
-            bias: None,
-        }
+        let sizes = [shape.outputs, shape.inputs / shape.groups, shape.kernel, shape.kernel];
+        Self { shape, weight: scope.weight("weight", &sizes, init), bias: None }
     }
 
     /// Convolves N×C×H×W maps.

@@ -27,11 +27,7 @@ impl ConvNormAct {
         norm: BatchNorm,
         activation: Option<Activation>,
     ) -> Self {
-        Self {
-            conv: Conv::new(scope, shape),
-            norm,
-            activation,
-        }
+        Self { conv: Conv::new(scope, shape), norm, activation }
     }
 
     /// Applies the layer, adding the residual before the activation.

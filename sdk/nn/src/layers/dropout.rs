@@ -16,10 +16,7 @@ pub struct Dropout {
 impl Dropout {
     /// Drops this fraction of the values, from 0 to below 1.
     pub fn new(scope: &Scope, rate: f64) -> Self {
-        Self {
-            name: scope.path("dropout"),
-            rate,
-        }
+        Self { name: scope.path("dropout"), rate }
     }
 }
 

@@ -14,9 +14,7 @@ pub struct Linear {
 impl Linear {
     /// A layer that starts as PyTorch's does: weights and biases uniform within ±1/√inputs.
     pub fn new(scope: &Scope, inputs: usize, outputs: usize) -> Self {
-        let init = Init::Uniform {
-            bound: 1.0 / (inputs as f64).sqrt(),
-        };
+        let init = Init::Uniform { bound: 1.0 / (inputs as f64).sqrt() };
         Self::create(scope, &[outputs, inputs], init, init)
     }
 

@@ -33,9 +33,7 @@ pub trait Layer: std::fmt::Debug + Send {
 
 impl Layer for Vec<Box<dyn Layer>> {
     fn forward(&self, input: &Tensor, pass: &Pass) -> Tensor {
-        self.iter().fold(input.shallow_clone(), |value, layer| {
-            layer.forward(&value, pass)
-        })
+        self.iter().fold(input.shallow_clone(), |value, layer| layer.forward(&value, pass))
     }
 }
 

@@ -86,13 +86,7 @@ impl LayerNorm {
 
     /// Normalizes the last axis.
     pub fn forward(&self, input: &Tensor) -> Tensor {
-        input.layer_norm(
-            self.weight.size(),
-            Some(&self.weight),
-            Some(&self.bias),
-            1e-6,
-            true,
-        )
+        input.layer_norm(self.weight.size(), Some(&self.weight), Some(&self.bias), 1e-6, true)
     }
 
     /// Normalizes each position of N×C×H×W maps.

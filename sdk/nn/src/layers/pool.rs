@@ -44,16 +44,12 @@ impl Pool {
     pub fn new(scope: &Scope, pooling: Pooling, channels: usize) -> Self {
         Self(match pooling {
             Pooling::Average => Method::Average,
-            Pooling::Gem => Method::Gem {
-                exponent: scope.weight("exponent", &[1], Init::Constant(3.0)),
-            },
+            Pooling::Gem => {
+                Method::Gem { exponent: scope.weight("exponent", &[1], Init::Constant(3.0)) }
+            }
             Pooling::Sse => {
-                let init = Init::Normal {
-                    std: 1.0 / (channels as f64).sqrt(),
-                };
-                Method::Sse {
-                    gate: Linear::with_init(&scope.child("gate"), channels, 1, init),
-                }
+                let init = Init::Normal { std: 1.0 / (channels as f64).sqrt() };
+                Method::Sse { gate: Linear::with_init(&scope.child("gate"), channels, 1, init) }
             }
         })
     }

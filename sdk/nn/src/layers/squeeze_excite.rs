@@ -35,16 +35,10 @@ impl SqueezeExcite {
 
     /// Gates the maps, overwriting them unless the backward pass needs them.
     pub fn forward(&self, mut maps: Tensor) -> Tensor {
-        let squeezed = self
-            .activation
-            .apply(self.reduce.forward(&average_pool(&maps)));
+        let squeezed = self.activation.apply(self.reduce.forward(&average_pool(&maps)));
         let gate = self.expand.forward(&squeezed).sigmoid();
         let gate = gate.to_kind(maps.kind()).unsqueeze(-1).unsqueeze(-1);
-        if gate.requires_grad() {
-            maps * gate
-        } else {
-            maps.g_mul_(&gate)
-        }
+        if gate.requires_grad() { maps * gate } else { maps.g_mul_(&gate) }
     }
 
     /// `activation(gated maps + residual)`: the end of a residual block.

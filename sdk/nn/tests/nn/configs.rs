@@ -55,14 +55,8 @@ fn impossible_inputs_and_outputs_are_errors() {
     let refusal = |name, channels, height, outputs: &[(&str, usize)]| {
         let scope = Parameters::new(Device::Cpu, Seed::new(0)).root();
         let config = ModelConfig::new(BackboneConfig::new(name));
-        let input = Input {
-            channels,
-            height,
-            width: 64,
-        };
-        Classifier::new(&scope, &config, input, outputs)
-            .unwrap_err()
-            .to_string()
+        let input = Input { channels, height, width: 64 };
+        Classifier::new(&scope, &config, input, outputs).unwrap_err().to_string()
     };
     assert!(refusal("convnext_atto", 3, 31, &[("a", 1)]).contains("sides of 32 to"));
     assert!(refusal("vit_base_patch32_224", 3, 1 << 40, &[("a", 1)]).contains("sides of 32 to"));

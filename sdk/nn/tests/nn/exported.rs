@@ -19,9 +19,7 @@ fn export(folder: &Path, name: &str, parameters: &Parameters, inputs: &[(String,
     let write =
         |suffix, tensors| tensor_file::write(&folder.join(format!("{name}.{suffix}")), tensors);
     let weights = parameters.tensors();
-    write("weights", &weights[..])
-        .and(write("inputs", inputs))
-        .expect("a writable folder");
+    write("weights", &weights[..]).and(write("inputs", inputs)).expect("a writable folder");
 }
 
 fn trained_features(folder: &Path, name: &str) -> Job {
@@ -29,17 +27,12 @@ fn trained_features(folder: &Path, name: &str) -> Job {
     let (parameters, model) = build(&config, [3, 48, 64], &THREE_OUTPUTS);
     let images = noise(&[4, 3, 48, 64]);
     for number in 0..2 {
-        let loss = (logits(&model, &images, &step(number)) - 1.0)
-            .square()
-            .mean(None);
+        let loss = (logits(&model, &images, &step(number)) - 1.0).square().mean(None);
         descend(&parameters, &loss, 0.01);
     }
     let results = vec![("features", model.embed(&images))];
     export(folder, name, &parameters, &[("images".into(), images)]);
-    Job {
-        description: json!({ "config": config }),
-        results,
-    }
+    Job { description: json!({ "config": config }), results }
 }
 
 /// A training step with DropBlock and mixup. Python is given the same random draws.
@@ -57,15 +50,11 @@ fn regularized_step(folder: &Path, name: &str, site: usize) -> Job {
 
     let (images, pass) = (noise(&[6, 1, 70, 96]), step(site as u64));
     let uniform = [0, 1, 2].map(|place| {
-        let mut draws = pass
-            .draws(&format!("drop_block.{place}"))
-            .expect("a training pass");
+        let mut draws = pass.draws(&format!("drop_block.{place}")).expect("a training pass");
         Tensor::from_slice(&(0..6 * 35 * 48).map(|_| draws.unit()).collect::<Vec<_>>())
     });
-    let inputs = [
-        ("images".into(), images.shallow_clone()),
-        ("uniform".into(), Tensor::stack(&uniform, 0)),
-    ];
+    let inputs =
+        [("images".into(), images.shallow_clone()), ("uniform".into(), Tensor::stack(&uniform, 0))];
     export(folder, name, &parameters, &inputs);
 
     let output = model.forward(&images, &pass);
@@ -75,17 +64,12 @@ fn regularized_step(folder: &Path, name: &str, site: usize) -> Job {
         "config": config, "outputs": THREE_OUTPUTS,
         "site": site, "partners": mixed.partners, "weight": mixed.weight,
     });
-    Job {
-        description,
-        results: vec![("logits", logits), ("calibration", calibration.grad())],
-    }
+    Job { description, results: vec![("logits", logits), ("calibration", calibration.grad())] }
 }
 
 fn check_in_python(folder: &Path, jobs: &BTreeMap<&str, Job>) {
-    let descriptions: BTreeMap<_, _> = jobs
-        .iter()
-        .map(|(name, job)| (name, &job.description))
-        .collect();
+    let descriptions: BTreeMap<_, _> =
+        jobs.iter().map(|(name, job)| (name, &job.description)).collect();
     std::fs::write(folder.join("jobs.json"), json!(descriptions).to_string())
         .expect("a writable folder");
     let script = host_testing::workspace().join("sdk/nn/tests/reference/exported.py");
@@ -101,12 +85,7 @@ fn check_in_python(folder: &Path, jobs: &BTreeMap<&str, Job>) {
 #[test]
 fn trained_weights_give_the_same_features_in_timm() {
     let folder = tempfile::tempdir().unwrap();
-    let names = [
-        "resnet18",
-        "tf_efficientnet_b0",
-        "vit_tiny_patch16_224",
-        "convnext_atto",
-    ];
+    let names = ["resnet18", "tf_efficientnet_b0", "vit_tiny_patch16_224", "convnext_atto"];
     let jobs = names.map(|name| (name, trained_features(folder.path(), name)));
     check_in_python(folder.path(), &jobs.into());
 }

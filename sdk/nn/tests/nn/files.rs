@@ -9,12 +9,9 @@ use crate::support::noise;
 #[test]
 fn first_values_depend_on_the_seed_and_name_alone() {
     let create = |seed, names: &[&str]| {
-        let scope = Parameters::new(Device::Cpu, Seed::new(seed))
-            .root()
-            .child("layer");
-        let weights = names
-            .iter()
-            .map(|name| scope.weight(name, &[50], Init::uniform_with_std(1.0)));
+        let scope = Parameters::new(Device::Cpu, Seed::new(seed)).root().child("layer");
+        let weights =
+            names.iter().map(|name| scope.weight(name, &[50], Init::uniform_with_std(1.0)));
         weights.collect::<Vec<_>>().pop().unwrap()
     };
     assert_eq!(create(0, &["a"]), create(0, &["b", "a"]));
@@ -39,21 +36,14 @@ fn equal_tensors_give_equal_bytes_in_any_order_and_layout() {
     let read = tensor_file::read(&first).unwrap();
     assert_eq!(read.len(), tensors.len());
     for (found, written) in read.iter().zip(&tensors) {
-        assert!(
-            found.0 == written.0 && found.1.equal(&written.1),
-            "{}",
-            written.0
-        );
+        assert!(found.0 == written.0 && found.1.equal(&written.1), "{}", written.0);
         assert_eq!(found.1.kind(), written.1.kind());
     }
 
     tensors[0].1 = tensors[0].1.contiguous();
     tensors.reverse();
     tensor_file::write(&second, &tensors).unwrap();
-    assert_eq!(
-        std::fs::read(first).unwrap(),
-        std::fs::read(second).unwrap()
-    );
+    assert_eq!(std::fs::read(first).unwrap(), std::fs::read(second).unwrap());
 }
 
 #[test]
@@ -65,10 +55,7 @@ fn a_cut_off_file_is_an_error_that_names_it() {
     for length in 0..bytes.len() {
         std::fs::write(&path, &bytes[..length]).unwrap();
         let message = tensor_file::read(&path).unwrap_err().to_string();
-        assert!(
-            message.contains("weights.safetensors: not a whole"),
-            "{message}"
-        );
+        assert!(message.contains("weights.safetensors: not a whole"), "{message}");
     }
 }
 
@@ -76,11 +63,6 @@ fn a_cut_off_file_is_an_error_that_names_it() {
 fn two_tensors_of_one_name_are_not_written() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let twins = [1, 2].map(|size| ("weight".to_owned(), noise(&[size])));
-    let message = tensor_file::write(file.path(), &twins)
-        .unwrap_err()
-        .to_string();
-    assert!(
-        message.contains("two tensors are named `weight`"),
-        "{message}"
-    );
+    let message = tensor_file::write(file.path(), &twins).unwrap_err().to_string();
+    assert!(message.contains("two tensors are named `weight`"), "{message}");
 }

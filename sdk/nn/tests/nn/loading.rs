@@ -16,9 +16,7 @@ fn stems_and_position_embeddings_are_converted_as_in_timm() {
     for (key, channels, rule) in [("sum", 1, "sum"), ("mean", 1, "mean"), ("five", 5, "sum")] {
         let config = json!({ "backbone": { "name": "vit_tiny_patch16_224", "one_channel": rule } });
         let (parameters, model) = build(&config, [channels, 384, 96], &THREE_OUTPUTS);
-        model
-            .load_backbone(&expected().join("square_vit.weights"))
-            .unwrap();
+        model.load_backbone(&expected().join("square_vit.weights")).unwrap();
         let loaded = snapshot(&parameters);
         assert_close(&loaded["patch_embed.proj.weight"], &timm[key], key);
         assert_close(&loaded["pos_embed"], &timm["positions"], "positions");
@@ -43,11 +41,7 @@ fn a_file_trained_here_gives_its_backbone_and_not_its_heads() {
     });
     let before = snapshot(&parameters);
     model.load_backbone(file.path()).unwrap();
-    let body: Vec<_> = before
-        .keys()
-        .filter(|name| Part::of(name) == Part::Body)
-        .cloned()
-        .collect();
+    let body: Vec<_> = before.keys().filter(|name| Part::of(name) == Part::Body).cloned().collect();
     assert_eq!(changed(&parameters, &before), body);
 }
 
@@ -59,14 +53,8 @@ fn weights_that_do_not_fit_are_refused_by_name_and_change_nothing() {
             |all| all.retain(|(name, _)| name != "layer4.0.bn2.running_var"),
             "`layer4.0.bn2.running_var` is missing",
         ),
-        (
-            |all| all[0].1 = noise(&[5]),
-            "`bn1.bias` has the shape [5] where the model needs [16]",
-        ),
-        (
-            |all| all[4].1 = noise(&[16, 3, 3, 3]),
-            "`conv1.weight` has the shape",
-        ),
+        (|all| all[0].1 = noise(&[5]), "`bn1.bias` has the shape [5] where the model needs [16]"),
+        (|all| all[4].1 = noise(&[16, 3, 3, 3]), "`conv1.weight` has the shape"),
         (
             |all| all.push(("layer1.1.conv1.weight".into(), noise(&[1]))),
             "`layer1.1.conv1.weight` has no place",
@@ -80,10 +68,7 @@ fn weights_that_do_not_fit_are_refused_by_name_and_change_nothing() {
         write_shifted(&parameters, file.path(), edit);
         let message = model.load_backbone(file.path()).unwrap_err().to_string();
         assert!(message.contains(complaint), "{message}");
-        assert!(
-            message.starts_with(file.path().to_str().unwrap()),
-            "{message}"
-        );
+        assert!(message.starts_with(file.path().to_str().unwrap()), "{message}");
         assert_eq!(changed(&parameters, &before), [""; 0]);
     }
 }

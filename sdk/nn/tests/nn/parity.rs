@@ -21,17 +21,10 @@ fn every_backbone_has_timms_names_shapes_and_count() {
         shapes: BTreeMap<String, Vec<i64>>,
     }
     let table: BTreeMap<String, Timm> = read_json(&expected().join("shapes.json"));
-    for name in BackboneConfig::names()
-        .iter()
-        .filter(|name| !name.starts_with("demo_"))
-    {
+    for name in BackboneConfig::names().iter().filter(|name| !name.starts_with("demo_")) {
         let timm = &table[name];
         let parameters = Parameters::new(Device::Cpu, Seed::new(0));
-        let input = Input {
-            channels: 3,
-            height: timm.side,
-            width: timm.side,
-        };
+        let input = Input { channels: 3, height: timm.side, width: timm.side };
         Backbone::new(&parameters.root(), &BackboneConfig::new(name), input).unwrap();
         let shape = |(name, tensor): (String, Tensor)| (name, tensor.size());
         let shapes: BTreeMap<_, _> = parameters.tensors().into_iter().map(shape).collect();
@@ -55,11 +48,8 @@ fn the_bengali_model_has_its_published_size() {
     assert_eq!(maps.size(), [1, 2048, 4, 7]);
 
     let tensors: BTreeMap<_, _> = parameters.tensors().into_iter().collect();
-    let deviation = |name: &str| {
-        tensors[&format!("heads.outputs.root.{name}")]
-            .std(true)
-            .double_value(&[])
-    };
+    let deviation =
+        |name: &str| tensors[&format!("heads.outputs.root.{name}")].std(true).double_value(&[]);
     assert!((deviation("hidden.weight") / 0.01 - 1.0).abs() < 0.01);
     assert!((deviation("fc.weight") / 0.01 - 1.0).abs() < 0.01);
     assert!((deviation("pool.gate.weight") * 2048_f64.sqrt() - 1.0).abs() < 0.06);
@@ -73,9 +63,7 @@ fn published_checkpoints_give_timms_logits() {
     for name in ["resnet18", "resnet50", "efficientnet_b0"] {
         let config = json!({ "backbone": { "name": name } });
         let (_, model) = build(&config, [3, 96, 131], &[("imagenet", 1000)]);
-        model
-            .load_original_head(&folder.join(name).join("model.safetensors"))
-            .unwrap();
+        model.load_original_head(&folder.join(name).join("model.safetensors")).unwrap();
         let found = tch::no_grad(|| logits(&model, &timm["images"], &Pass::evaluation()));
         println!("{name}: logits {:.1e}", error(&found, &timm[name]));
         assert_close(&found, &timm[name], name);
@@ -94,11 +82,7 @@ struct Case {
 fn check_case(name: &str) {
     let folder = expected();
     let case = &read_json::<BTreeMap<String, Case>>(&folder.join("cases.json"))[name];
-    let outputs: Vec<_> = case
-        .outputs
-        .iter()
-        .map(|(name, size)| (name.as_str(), *size))
-        .collect();
+    let outputs: Vec<_> = case.outputs.iter().map(|(name, size)| (name.as_str(), *size)).collect();
     let (parameters, model) = build(&case.config, case.shape, &outputs);
     let weights = folder.join(format!("{name}.weights"));
     match case.config.get("head") {
@@ -119,11 +103,8 @@ fn check_case(name: &str) {
 
     for (mode, pass) in [("evaluation", Pass::evaluation()), ("training", step(0))] {
         let mut losses = Vec::new();
-        for (found, (output, _)) in model
-            .forward(&results["images"], &pass)
-            .heads
-            .iter()
-            .zip(&outputs)
+        for (found, (output, _)) in
+            model.forward(&results["images"], &pass).heads.iter().zip(&outputs)
         {
             let key = format!("{mode}.output.{output}");
             println!("{name}: {key} {:.1e}", error(found, &results[&key]));
@@ -131,19 +112,12 @@ fn check_case(name: &str) {
             losses.push((found * &results[&format!("probe.{output}")]).sum(None));
         }
         Tensor::stack(&losses, 0).sum(None).backward();
-        let (error, worst) = worst_gradient(&parameters, |name| {
-            &results[&format!("{mode}.gradient.{name}")]
-        });
+        let (error, worst) =
+            worst_gradient(&parameters, |name| &results[&format!("{mode}.gradient.{name}")]);
         println!("{name}: {mode} gradients {error:.1e}");
-        assert!(
-            error < TOLERANCE,
-            "in {mode}, the gradient of {worst} is off by {error:e}"
-        );
+        assert!(error < TOLERANCE, "in {mode}, the gradient of {worst} is off by {error:e}");
     }
-    for (name, tensor) in parameters
-        .tensors()
-        .iter()
-        .filter(|(name, _)| name.contains("running_"))
+    for (name, tensor) in parameters.tensors().iter().filter(|(name, _)| name.contains("running_"))
     {
         assert_close(tensor, &results[&format!("statistic.{name}")], name);
     }
@@ -155,10 +129,7 @@ fn worst_gradient<'a>(
     expected: impl Fn(&str) -> &'a Tensor,
 ) -> (f64, String) {
     let learnable = parameters.learnable();
-    let mut sizes: Vec<f64> = learnable
-        .iter()
-        .map(|(name, _)| magnitude(expected(name)))
-        .collect();
+    let mut sizes: Vec<f64> = learnable.iter().map(|(name, _)| magnitude(expected(name))).collect();
     sizes.sort_by(f64::total_cmp);
     let typical = sizes[sizes.len() / 2];
     let compare = |(name, mut tensor): (String, Tensor)| {
@@ -168,15 +139,10 @@ fn worst_gradient<'a>(
         tensor.zero_grad();
         // A bias that a batch norm cancels has only rounding noise for a gradient.
         let own = magnitude(expected(&name));
-        (
-            difference / if own < 1e-4 * typical { typical } else { own },
-            name,
-        )
+        (difference / if own < 1e-4 * typical { typical } else { own }, name)
     };
     let errors = learnable.into_iter().map(compare);
-    errors
-        .max_by(|a, b| a.0.abs().total_cmp(&b.0.abs()))
-        .expect("parameters")
+    errors.max_by(|a, b| a.0.abs().total_cmp(&b.0.abs())).expect("parameters")
 }
 
 macro_rules! cases {

@@ -16,27 +16,18 @@ fn product_kind() -> Kind {
 #[test]
 fn autocast_nests_and_ends_even_in_a_panic() {
     runtime::autocast(Device::Cpu, Precision::Bfloat16, || {
-        assert_eq!(
-            runtime::autocast(Device::Cpu, Precision::Float16, product_kind),
-            Kind::Half
-        );
-        assert_eq!(
-            runtime::autocast(Device::Cpu, Precision::Float32, product_kind),
-            Kind::Float
-        );
+        assert_eq!(runtime::autocast(Device::Cpu, Precision::Float16, product_kind), Kind::Half);
+        assert_eq!(runtime::autocast(Device::Cpu, Precision::Float32, product_kind), Kind::Float);
         assert_eq!(product_kind(), Kind::BFloat16);
     });
     assert!(
-        catch_unwind(
-            || runtime::autocast(Device::Cpu, Precision::Bfloat16, || panic!("in a pass"))
-        )
+        catch_unwind(|| runtime::autocast(Device::Cpu, Precision::Bfloat16, || panic!(
+            "in a pass"
+        )))
         .is_err()
     );
     assert_eq!(product_kind(), Kind::Float);
-    assert_eq!(
-        runtime::autocast(Device::Cuda(0), Precision::Float16, product_kind),
-        Kind::Float
-    );
+    assert_eq!(runtime::autocast(Device::Cuda(0), Precision::Float16, product_kind), Kind::Float);
 }
 
 #[test]
@@ -71,17 +62,11 @@ fn mixed_precision_gives_float32_outputs_near_the_exact_ones() {
             assert!(trained.iter().all(|values| values.kind() == Kind::Float));
             Tensor::cat(&trained, 1).square().mean(None).backward();
             for (name, tensor) in parameters.learnable() {
-                assert!(
-                    tensor.grad().sum(None).double_value(&[]).is_finite(),
-                    "{name}"
-                );
+                assert!(tensor.grad().sum(None).double_value(&[]).is_finite(), "{name}");
             }
             let exact = logits(&model, &images, &Pass::evaluation());
             let error = error(&Tensor::cat(&run(Pass::evaluation()).heads, 1), &exact);
-            assert!(
-                error > 0.0 && error < 0.05,
-                "{config} in {precision:?}: {error}"
-            );
+            assert!(error > 0.0 && error < 0.05, "{config} in {precision:?}: {error}");
         }
     }
 }

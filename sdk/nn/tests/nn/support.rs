@@ -23,11 +23,7 @@ pub fn build(
     runtime::configure(1);
     let config: ModelConfig = serde_json::from_value(config.clone()).expect("a model's table");
     let parameters = Parameters::new(Device::Cpu, Seed::new(0));
-    let input = Input {
-        channels,
-        height,
-        width,
-    };
+    let input = Input { channels, height, width };
     let model = Classifier::new(&parameters.root(), &config, input, outputs).expect("a model");
     (parameters, model)
 }
@@ -57,10 +53,7 @@ pub fn descend(parameters: &Parameters, loss: &Tensor, rate: f64) -> f64 {
 }
 
 pub fn read(path: &Path) -> BTreeMap<String, Tensor> {
-    tensor_file::read(path)
-        .expect("a tensor file")
-        .into_iter()
-        .collect()
+    tensor_file::read(path).expect("a tensor file").into_iter().collect()
 }
 
 pub fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> T {
@@ -77,11 +70,7 @@ pub fn snapshot(parameters: &Parameters) -> BTreeMap<String, Tensor> {
 pub fn changed(parameters: &Parameters, before: &BTreeMap<String, Tensor>) -> Vec<String> {
     let differs =
         |(name, tensor): (String, Tensor)| (!tensor.equal(&before[&name])).then_some(name);
-    parameters
-        .tensors()
-        .into_iter()
-        .filter_map(differs)
-        .collect()
+    parameters.tensors().into_iter().filter_map(differs).collect()
 }
 
 pub fn magnitude(tensor: &Tensor) -> f64 {

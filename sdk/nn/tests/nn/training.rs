@@ -33,10 +33,7 @@ fn a_frozen_model_trains_as_it_evaluates() {
         let (parameters, model) = build(&regularized(&head), [3, 32, 40], &THREE_OUTPUTS);
         parameters.train_only(|_| false);
         let before = snapshot(&parameters);
-        assert_eq!(
-            logits(&model, &images, &step(0)),
-            logits(&model, &images, &Pass::evaluation())
-        );
+        assert_eq!(logits(&model, &images, &step(0)), logits(&model, &images, &Pass::evaluation()));
         assert_eq!(model.forward(&images, &step(0)).mixed, None);
         assert_eq!(changed(&parameters, &before), [""; 0]);
     }
@@ -50,32 +47,19 @@ fn a_step_moves_only_the_chosen_part() {
         let moved = |chosen: &dyn Fn(&str) -> bool| {
             parameters.train_only(chosen);
             let before = snapshot(&parameters);
-            descend(
-                &parameters,
-                &logits(&model, &images, &step(0)).square().mean(None),
-                0.01,
-            );
+            descend(&parameters, &logits(&model, &images, &step(0)).square().mean(None), 0.01);
             changed(&parameters, &before)
         };
         let last = moved(&|name| model.is_last_layer(name));
-        let last_layers = snapshot(&parameters)
-            .into_keys()
-            .filter(|name| name.contains(".fc."));
+        let last_layers = snapshot(&parameters).into_keys().filter(|name| name.contains(".fc."));
         assert_eq!(last, last_layers.collect::<Vec<_>>());
 
         let head = moved(&|name| Part::of(name) == Part::Head);
-        assert!(
-            head.iter()
-                .all(|name| name.starts_with("heads.") && !name.contains("mixup"))
-        );
+        assert!(head.iter().all(|name| name.starts_with("heads.") && !name.contains("mixup")));
         assert!(last.iter().all(|name| head.contains(name)));
 
         let all = moved(&|_| true);
-        for name in [
-            "conv1.weight",
-            "bn1.running_mean",
-            "heads.mixup.calibration",
-        ] {
+        for name in ["conv1.weight", "bn1.running_mean", "heads.mixup.calibration"] {
             assert!(all.iter().any(|moved| moved == name), "{name}");
         }
     }
@@ -132,11 +116,8 @@ fn the_demo_backbones_learn_from_scratch() {
     let targets = classes.one_hot(3).to_kind(Kind::Float);
     let images = noise(&[16, 3, 32, 32]) + targets.view([16, 3, 1, 1]);
     for name in ["demo_resnet", "demo_efficientnet"] {
-        let (parameters, model) = build(
-            &json!({ "backbone": { "name": name } }),
-            [3, 32, 32],
-            &[("class", 3)],
-        );
+        let (parameters, model) =
+            build(&json!({ "backbone": { "name": name } }), [3, 32, 32], &[("class", 3)]);
         let train = |number| {
             let loss = logits(&model, &images, &step(number)).cross_entropy_for_logits(&classes);
             descend(&parameters, &loss, 0.02)
@@ -155,12 +136,7 @@ fn any_size_and_batch_gives_finite_channels_last_maps() {
             json!({ "backbone": backbone, "head": { "name": "dual_attention" }, "drop_block": {} });
         let (parameters, model) = build(&config, [1, 4, 4], &THREE_OUTPUTS);
         for (samples, longest) in [(1, 1), (1, 40), (2, 8), (3, 70)] {
-            let images = noise(&[
-                samples,
-                1,
-                4 + draws.below(longest),
-                4 + draws.below(longest),
-            ]);
+            let images = noise(&[samples, 1, 4 + draws.below(longest), 4 + draws.below(longest)]);
             for pass in [step(0), Pass::evaluation()] {
                 let mut maps = model.backbone().stem(&images.contiguous(), &pass);
                 for stage in 1..=STAGES {
@@ -171,20 +147,10 @@ fn any_size_and_batch_gives_finite_channels_last_maps() {
                     maps = model.backbone().stage(stage, &maps, &pass);
                     assert_eq!(maps.size()[1], model.backbone().channels(stage) as i64);
                 }
-                assert!(
-                    is_finite(&logits(&model, &images, &pass)),
-                    "{name} {:?}",
-                    images.size()
-                );
+                assert!(is_finite(&logits(&model, &images, &pass)), "{name} {:?}", images.size());
             }
         }
-        assert!(
-            parameters
-                .tensors()
-                .iter()
-                .all(|(_, tensor)| is_finite(tensor)),
-            "{name}"
-        );
+        assert!(parameters.tensors().iter().all(|(_, tensor)| is_finite(tensor)), "{name}");
     }
 }
 

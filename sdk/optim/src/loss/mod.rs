@@ -19,10 +19,7 @@ pub struct Truth<'a> {
 impl<'a> Truth<'a> {
     /// Labels that are not mixed.
     pub fn plain(labels: &'a Tensor) -> Self {
-        Self {
-            labels,
-            mixed: None,
-        }
+        Self { labels, mixed: None }
     }
 
     /// The weighted mean of a function of the own labels and of the partners'.
@@ -52,10 +49,7 @@ impl Loss {
             }
             _ => None,
         };
-        Self {
-            config: config.clone(),
-            class_weights,
-        }
+        Self { config: config.clone(), class_weights }
     }
 
     /// The float32 scalar to minimize, for an output of any float type and of shape
@@ -100,13 +94,7 @@ fn balanced_weights(counts: &[usize], beta: f64) -> Vec<f32> {
         1.0 / (effective_count + 1e-6)
     };
     let rows: usize = counts.iter().sum();
-    let total: f64 = counts
-        .iter()
-        .map(|&count| weight(count) * count as f64)
-        .sum();
+    let total: f64 = counts.iter().map(|&count| weight(count) * count as f64).sum();
     let scale = if rows == 0 { 1.0 } else { rows as f64 / total };
-    counts
-        .iter()
-        .map(|&count| (weight(count) * scale) as f32)
-        .collect()
+    counts.iter().map(|&count| (weight(count) * scale) as f32).collect()
 }

@@ -14,10 +14,7 @@ pub fn hardest(losses: &Tensor, share: f64) -> Tensor {
     // The nudge makes 0.29 of 100 rows 29, although the product is 28.999….
     let kept = (share * rows + 1e-9).floor().max(1.0);
     // A stable sort gives ties to the earlier row on every device, which `topk` does not.
-    let ranks = losses
-        .detach()
-        .argsort_stable(true, 0, true)
-        .argsort_stable(true, 0, false);
+    let ranks = losses.detach().argsort_stable(true, 0, true).argsort_stable(true, 0, false);
     losses * ranks.lt(kept as i64) * (rows / kept)
 }
 
@@ -46,10 +43,7 @@ pub fn focal(logits: &Tensor, labels: &Tensor, smoothing: f64, gamma: f64) -> Te
 }
 
 pub fn ordinal(logits: &Tensor, grades: &Tensor, smoothing: f64, gamma: f64) -> Tensor {
-    let exceeds = grades
-        .unsqueeze(1)
-        .gt_tensor(&columns(logits))
-        .to_kind(Kind::Float);
+    let exceeds = grades.unsqueeze(1).gt_tensor(&columns(logits)).to_kind(Kind::Float);
     let target = exceeds * (1.0 - smoothing) + smoothing / 2.0;
     let (log_yes, log_no) = (logits.log_sigmoid(), (-logits).log_sigmoid());
     let if_yes = (&log_no * gamma).exp() * &log_yes;
@@ -66,10 +60,7 @@ fn smoothed_target(logits: &Tensor, labels: &Tensor, smoothing: f64) -> Tensor {
 }
 
 fn one_hot(logits: &Tensor, labels: &Tensor) -> Tensor {
-    labels
-        .unsqueeze(1)
-        .eq_tensor(&columns(logits))
-        .to_kind(Kind::Float)
+    labels.unsqueeze(1).eq_tensor(&columns(logits)).to_kind(Kind::Float)
 }
 
 fn columns(logits: &Tensor) -> Tensor {

@@ -122,11 +122,7 @@ fn one_tenth() -> f64 {
 
 impl Default for OptimizerConfig {
     fn default() -> Self {
-        Self::Adam {
-            betas: default_betas(),
-            epsilon: default_epsilon(),
-            decay: 0.0,
-        }
+        Self::Adam { betas: default_betas(), epsilon: default_epsilon(), decay: 0.0 }
     }
 }
 
@@ -137,39 +133,15 @@ impl OptimizerConfig {
             Self::Sgd { momentum, decay } => {
                 within("momentum", momentum, MEMORY).and(check_decay(decay))
             }
-            Self::Adam {
-                betas,
-                epsilon,
-                decay,
-            }
-            | Self::AdamW {
-                betas,
-                epsilon,
-                decay,
-            }
-            | Self::RAdam {
-                betas,
-                epsilon,
-                decay,
-            } => check_adam(betas, epsilon, decay),
-            Self::AdamP {
-                betas,
-                epsilon,
-                decay,
-                delta,
-                decay_ratio,
-            } => {
+            Self::Adam { betas, epsilon, decay }
+            | Self::AdamW { betas, epsilon, decay }
+            | Self::RAdam { betas, epsilon, decay } => check_adam(betas, epsilon, decay),
+            Self::AdamP { betas, epsilon, decay, delta, decay_ratio } => {
                 check_adam(betas, epsilon, decay)?;
                 within("delta", delta, SHARE)?;
                 within("decay_ratio", decay_ratio, SHARE)
             }
-            Self::AdaBound {
-                betas,
-                epsilon,
-                decay,
-                final_rate,
-                gamma,
-            } => {
+            Self::AdaBound { betas, epsilon, decay, final_rate, gamma } => {
                 check_adam(betas, epsilon, decay)?;
                 within("final_rate", final_rate, RATE)?;
                 within("gamma", gamma, 1e-9..=1.0)

@@ -53,12 +53,7 @@ impl Optimizer {
                 parameters.into_iter().map(slot).collect()
             }
         };
-        Self {
-            config: config.clone(),
-            base_rate,
-            slots,
-            gradient_dropper,
-        }
+        Self { config: config.clone(), base_rate, slots, gradient_dropper }
     }
 
     /// Updates every parameter that has a gradient. The others' state and step counts stand still.
@@ -68,22 +63,15 @@ impl Optimizer {
         for slot in &mut self.slots {
             if let Some(gradient) = slot.gradient() {
                 slot.steps += 1;
-                Update {
-                    slot,
-                    gradient,
-                    rate,
-                    constants: &mut constants,
-                }
-                .apply(&self.config, self.base_rate);
+                Update { slot, gradient, rate, constants: &mut constants }
+                    .apply(&self.config, self.base_rate);
             }
         }
     }
 
     /// Drops the gradients, so that a parameter which the next batch does not use has none.
     pub fn zero_grad(&mut self) {
-        self.gradient_dropper
-            .zero_grad()
-            .expect("dropping a gradient cannot fail");
+        self.gradient_dropper.zero_grad().expect("dropping a gradient cannot fail");
     }
 
     /// Scales the gradients down, if need be, so that their joint L2 norm is at most `max_norm`.
@@ -123,10 +111,7 @@ impl Optimizer {
     }
 
     fn step_counts(&self) -> Vec<Tensor> {
-        self.slots
-            .iter()
-            .map(|slot| Tensor::from(slot.steps))
-            .collect()
+        self.slots.iter().map(|slot| Tensor::from(slot.steps)).collect()
     }
 
     /// The state's own tensors, not copies.

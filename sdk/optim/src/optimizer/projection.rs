@@ -27,11 +27,7 @@ impl Projection {
         // Reducing over axes, rather than reshaping to rows, spares a channels-last weight a copy.
         let axes: Vec<i64> = (1..weight.dim() as i64).collect();
         let norm = |tensor: &Tensor| tensor.norm_scalaropt_dim(2.0, &axes, true);
-        let dot = |other| {
-            weight
-                .mul_out(scratch, other)
-                .sum_dim_intlist(&axes, true, None)
-        };
+        let dot = |other| weight.mul_out(scratch, other).sum_dim_intlist(&axes, true, None);
         let rows = Vectors {
             length: weight.size()[1..].iter().product(),
             weight_norm: norm(weight),
@@ -73,9 +69,7 @@ impl Vectors {
 
     fn all_at_right_angles(&self, delta: f64, epsilon: f64) -> Tensor {
         let norms = self.weight_norm.clamp_min(epsilon) * self.gradient_norm.clamp_min(epsilon);
-        (self.dot_gradient.abs() / norms)
-            .max()
-            .lt(delta / (self.length as f64).sqrt())
+        (self.dot_gradient.abs() / norms).max().lt(delta / (self.length as f64).sqrt())
     }
 
     fn along_weight(&self, epsilon: f64) -> Tensor {

@@ -36,38 +36,20 @@ impl Update<'_> {
                 self.penalize(decay);
                 self.nesterov(momentum);
             }
-            OptimizerConfig::Adam {
-                betas,
-                epsilon,
-                decay,
-            } => {
+            OptimizerConfig::Adam { betas, epsilon, decay } => {
                 self.penalize(decay);
                 let (direction, size) = self.adam(betas, epsilon);
                 self.descend(&direction, size);
             }
-            OptimizerConfig::AdamW {
-                betas,
-                epsilon,
-                decay,
-            } => {
+            OptimizerConfig::AdamW { betas, epsilon, decay } => {
                 self.shrink(decay);
                 let (direction, size) = self.adam(betas, epsilon);
                 self.descend(&direction, size);
             }
-            OptimizerConfig::AdamP {
-                betas,
-                epsilon,
-                decay,
-                delta,
-                decay_ratio,
-            } => {
+            OptimizerConfig::AdamP { betas, epsilon, decay, delta, decay_ratio } => {
                 let (direction, size) = self.adam(betas, epsilon);
                 if self.slot.weight.dim() > 1 {
-                    let Slot {
-                        weight,
-                        scratch: [_, spare],
-                        ..
-                    } = &mut *self.slot;
+                    let Slot { weight, scratch: [_, spare], .. } = &mut *self.slot;
                     let projection =
                         Projection::find(weight, &self.gradient, &direction, spare, delta, epsilon);
                     // Decay and the projected-out part both lie along the weight: one pass.
@@ -79,21 +61,11 @@ impl Update<'_> {
                 }
                 self.descend(&direction, size);
             }
-            OptimizerConfig::RAdam {
-                betas,
-                epsilon,
-                decay,
-            } => {
+            OptimizerConfig::RAdam { betas, epsilon, decay } => {
                 self.shrink(decay);
                 self.rectified_adam(betas, epsilon);
             }
-            OptimizerConfig::AdaBound {
-                betas,
-                epsilon,
-                decay,
-                final_rate,
-                gamma,
-            } => {
+            OptimizerConfig::AdaBound { betas, epsilon, decay, final_rate, gamma } => {
                 self.penalize(decay);
                 self.bounded_adam(betas, epsilon, final_rate / base_rate, gamma);
             }
@@ -101,11 +73,7 @@ impl Update<'_> {
     }
 
     fn nesterov(&mut self, momentum: f64) {
-        let Slot {
-            first_moment: velocity,
-            scratch: [work, _],
-            ..
-        } = &*self.slot;
+        let Slot { first_moment: velocity, scratch: [work, _], .. } = &*self.slot;
         let momentum = self.constants.get(momentum, velocity);
         let _ = self.gradient.addcmul_out(velocity, velocity, momentum);
         let direction = self.gradient.addcmul_out(work, velocity, momentum);
@@ -153,11 +121,7 @@ impl Update<'_> {
     /// Adds the gradient of an L2 penalty, leaving the parameter's own gradient as it is.
     fn penalize(&mut self, decay: f64) {
         if decay != 0.0 {
-            let Slot {
-                weight,
-                scratch: [work, _],
-                ..
-            } = &*self.slot;
+            let Slot { weight, scratch: [work, _], .. } = &*self.slot;
             let decay = self.constants.get(decay, weight);
             self.gradient = self.gradient.addcmul_out(work, weight, decay);
         }
@@ -172,15 +136,8 @@ impl Update<'_> {
 
     /// Updates both running means, and returns the root of the second in the first scratch tensor.
     fn track_moments(&mut self, betas: [f64; 2]) -> Tensor {
-        let Slot {
-            first_moment,
-            second_moment,
-            scratch: [work, _],
-            ..
-        } = &mut *self.slot;
-        let second_moment = second_moment
-            .as_mut()
-            .expect("only SGD has no second moment");
+        let Slot { first_moment, second_moment, scratch: [work, _], .. } = &mut *self.slot;
+        let second_moment = second_moment.as_mut().expect("only SGD has no second moment");
         let _ = first_moment.lerp_(&self.gradient, 1.0 - betas[0]);
         let square = self.gradient.mul_out(work, &self.gradient);
         second_moment.lerp_(&square, 1.0 - betas[1]).sqrt_out(work)

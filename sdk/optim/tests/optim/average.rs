@@ -21,15 +21,9 @@ impl Replay {
     fn new() -> Self {
         let history = Tensors::of("average").group("history");
         let first = |values: &tch::Tensor| {
-            values
-                .get(0)
-                .copy()
-                .set_requires_grad(values.is_floating_point())
+            values.get(0).copy().set_requires_grad(values.is_floating_point())
         };
-        let model = history
-            .iter()
-            .map(|(name, values)| (name.clone(), first(values)))
-            .collect();
+        let model = history.iter().map(|(name, values)| (name.clone(), first(values))).collect();
         Self { history, model }
     }
 
@@ -48,12 +42,7 @@ fn the_average_equals_timms() {
     let (Facts { decay, steps }, mut replay) = (facts("average"), Replay::new());
     let mut average = Average::new(share(&replay.model), decay);
     replay.follow(&mut average, 1..=steps);
-    assert_all_close(
-        &average.state(),
-        &Tensors::of("average").group("average"),
-        1e-6,
-        "average",
-    );
+    assert_all_close(&average.state(), &Tensors::of("average").group("average"), 1e-6, "average");
 }
 
 #[test]

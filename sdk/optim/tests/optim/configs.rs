@@ -8,9 +8,7 @@ use serde_json::{Value, json};
 use crate::reference::{facts, parse};
 
 fn refusal<T: DeserializeOwned + Debug>(value: Value) -> String {
-    serde_json::from_value::<T>(value)
-        .expect_err("a refusal")
-        .to_string()
+    serde_json::from_value::<T>(value).expect_err("a refusal").to_string()
 }
 
 /// Spoils each key of a valid config in turn: its name, and then its number.
@@ -33,10 +31,7 @@ where
         for (key, _) in fields.iter().filter(|(_, value)| value.is_f64()) {
             for bad in [-1.0, 1e300] {
                 let message = check(&parse(with(key, json!(bad)))).expect_err(key);
-                assert!(
-                    message.contains(&format!("{key}` must be from ")),
-                    "{message}"
-                );
+                assert!(message.contains(&format!("{key}` must be from ")), "{message}");
             }
         }
     }
@@ -63,26 +58,17 @@ fn a_refusal_names_the_choices_or_the_range() {
         "unknown field `decai`, expected one of `betas`, `epsilon`, `decay`"
     );
     assert_eq!(
-        parse::<OptimizerConfig>(json!({"name": "adam", "betas": [0.9, 1]}))
-            .check()
-            .unwrap_err(),
+        parse::<OptimizerConfig>(json!({"name": "adam", "betas": [0.9, 1]})).check().unwrap_err(),
         "`betas` must be from 0.0 to 0.999999, not 1.0"
     );
     assert_eq!(
-        LossConfig::Taylor {
-            smoothing: f64::NAN
-        }
-        .check()
-        .unwrap_err(),
+        LossConfig::Taylor { smoothing: f64::NAN }.check().unwrap_err(),
         "`smoothing` must be from 0.0 to 1.0, not NaN"
     );
 }
 
 #[test]
 fn the_defaults_are_cross_entropy_and_adam() {
-    assert_eq!(
-        LossConfig::default(),
-        parse(json!({"name": "cross_entropy"}))
-    );
+    assert_eq!(LossConfig::default(), parse(json!({"name": "cross_entropy"})));
     assert_eq!(OptimizerConfig::default(), parse(json!({"name": "adam"})));
 }

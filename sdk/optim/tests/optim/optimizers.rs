@@ -33,10 +33,7 @@ struct Run {
 
 impl Problem {
     fn load() -> Self {
-        Self {
-            facts: facts("optimizers"),
-            tensors: Tensors::of("optimizers"),
-        }
+        Self { facts: facts("optimizers"), tensors: Tensors::of("optimizers") }
     }
 
     fn start(&self, config: &OptimizerConfig) -> Run {
@@ -48,19 +45,12 @@ impl Problem {
         let parameter = |(name, value): &(String, Tensor)| {
             let mut value = value.detach().copy();
             if value.dim() == 4 {
-                value = value
-                    .permute([0, 2, 3, 1])
-                    .contiguous()
-                    .permute([0, 3, 1, 2])
-                    .detach();
+                value = value.permute([0, 2, 3, 1]).contiguous().permute([0, 3, 1, 2]).detach();
             }
             (name.clone(), value.set_requires_grad(true))
         };
         let weights: Named = values.iter().map(parameter).collect();
-        Run {
-            optimizer: Optimizer::new(config, share(&weights), self.facts.base_rate),
-            weights,
-        }
+        Run { optimizer: Optimizer::new(config, share(&weights), self.facts.base_rate), weights }
     }
 
     fn loss(&self, weights: &Named, step: usize) -> Tensor {
@@ -71,10 +61,7 @@ impl Problem {
                 "rare" if step % 3 != 2 => return None,
                 _ => weight.shallow_clone(),
             };
-            let target = self
-                .tensors
-                .get(&format!("targets.{name}"))
-                .get(step as i64);
+            let target = self.tensors.get(&format!("targets.{name}")).get(step as i64);
             Some((seen - target).square().sum(None) / 4)
         };
         weights.iter().filter_map(term).sum()
@@ -119,11 +106,7 @@ fn a_restored_optimizer_continues_bit_for_bit() {
             resumed.optimizer.restore(&saved).unwrap();
             problem.train(&mut resumed, case.max_norm, stop..stop + 20);
             assert_eq!(resumed.weights, original.weights, "{case:?}");
-            assert_eq!(
-                resumed.optimizer.state(),
-                original.optimizer.state(),
-                "{case:?}"
-            );
+            assert_eq!(resumed.optimizer.state(), original.optimizer.state(), "{case:?}");
         }
     }
 }
@@ -137,11 +120,7 @@ fn each_parameter_counts_its_own_steps() {
     assert_eq!(find(&state, "bias.steps").int64_value(&[]), 7);
     assert_eq!(find(&state, "rare.steps").int64_value(&[]), 2);
     assert!(!find(&run.weights, "rare").grad().defined());
-    assert!(
-        state
-            .iter()
-            .all(|(_, tensor)| tensor.is_contiguous() && !tensor.requires_grad())
-    );
+    assert!(state.iter().all(|(_, tensor)| tensor.is_contiguous() && !tensor.requires_grad()));
 }
 
 #[test]
@@ -163,10 +142,7 @@ fn a_state_that_does_not_fit_is_refused_and_changes_nothing() {
     let mut adam = problem.start(&OptimizerConfig::default());
     let mut sgd = problem.start(&parse(json!({"name": "sgd"})));
     let untouched = adam.optimizer.state();
-    let mut misshapen: Named = untouched
-        .iter()
-        .map(|(name, t)| (name.clone(), t + 1))
-        .collect();
+    let mut misshapen: Named = untouched.iter().map(|(name, t)| (name.clone(), t + 1)).collect();
     misshapen.last_mut().unwrap().1 = Tensor::from_slice(&[0.0_f32; 2]);
 
     assert_eq!(
@@ -195,10 +171,7 @@ fn accumulated_gradients_equal_the_large_batch() {
         let mut optimizer = Optimizer::new(&parse(json!({"name": "sgd"})), parameters, 0.1);
         for _ in 0..10 {
             optimizer.zero_grad();
-            for (part, answers) in inputs
-                .split(part_rows, 0)
-                .iter()
-                .zip(labels.split(part_rows, 0))
+            for (part, answers) in inputs.split(part_rows, 0).iter().zip(labels.split(part_rows, 0))
             {
                 let share = answers.numel() as f64 / labels.numel() as f64;
                 (loss.of(&part.matmul(&weight), &Truth::plain(&answers)) * share).backward();
@@ -214,18 +187,13 @@ fn accumulated_gradients_equal_the_large_batch() {
 fn zero_weights_and_gradients_stay_zero() {
     let problem = Problem::load();
     let zeros = |name: &str, size: &[i64]| {
-        (
-            name.to_owned(),
-            Tensor::zeros(size, (Kind::Float, Device::Cpu)),
-        )
+        (name.to_owned(), Tensor::zeros(size, (Kind::Float, Device::Cpu)))
     };
     let start = vec![zeros("scalar", &[]), zeros("gate", &[1, 4, 1, 1])];
     for case in &problem.facts.cases {
         let mut run = problem.start_from(&case.config, &start);
         for _ in 0..8 {
-            run.weights
-                .iter()
-                .for_each(|(_, weight)| weight.square().sum(None).backward());
+            run.weights.iter().for_each(|(_, weight)| weight.square().sum(None).backward());
             run.optimizer.clip_gradients(1.0);
             run.optimizer.step(0.01);
         }

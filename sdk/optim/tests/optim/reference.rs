@@ -39,19 +39,12 @@ impl Tensors {
 }
 
 pub fn find<'a>(tensors: &'a Named, wanted: &str) -> &'a Tensor {
-    &tensors
-        .iter()
-        .find(|(name, _)| name == wanted)
-        .expect(wanted)
-        .1
+    &tensors.iter().find(|(name, _)| name == wanted).expect(wanted).1
 }
 
 /// Other handles on the same tensors.
 pub fn share(tensors: &Named) -> Named {
-    tensors
-        .iter()
-        .map(|(name, tensor)| (name.clone(), tensor.shallow_clone()))
-        .collect()
+    tensors.iter().map(|(name, tensor)| (name.clone(), tensor.shallow_clone())).collect()
 }
 
 pub fn parse<T: DeserializeOwned>(value: Value) -> T {
@@ -65,24 +58,13 @@ pub fn assert_close(actual: &Tensor, expected: &Tensor, tolerance: f64, what: &s
     let peak = |tensor: &Tensor| tensor.abs().max().double_value(&[]);
     let error = peak(&(actual.to_kind(Kind::Double) - expected));
     let allowed = tolerance * peak(expected);
-    assert!(
-        error <= allowed,
-        "{what}: off by {error:e}, where {allowed:e} is allowed"
-    );
+    assert!(error <= allowed, "{what}: off by {error:e}, where {allowed:e} is allowed");
 }
 
 #[track_caller]
 pub fn assert_all_close(actual: &Named, expected: &Named, tolerance: f64, what: &str) {
-    assert!(
-        !expected.is_empty() && actual.len() == expected.len(),
-        "{what}"
-    );
+    assert!(!expected.is_empty() && actual.len() == expected.len(), "{what}");
     for (name, tensor) in expected {
-        assert_close(
-            find(actual, name),
-            tensor,
-            tolerance,
-            &format!("{what}: {name}"),
-        );
+        assert_close(find(actual, name), tensor, tolerance, &format!("{what}: {name}"));
     }
 }

@@ -13,10 +13,7 @@ struct Facts {
 fn weight_and_optimizer() -> (Tensor, Optimizer) {
     let weight = Tensor::zeros([3], (Kind::Float, Device::Cpu)).set_requires_grad(true);
     let parameters = vec![("weight".to_owned(), weight.shallow_clone())];
-    (
-        weight,
-        Optimizer::new(&parse(json!({"name": "sgd"})), parameters, 0.01),
-    )
+    (weight, Optimizer::new(&parse(json!({"name": "sgd"})), parameters, 0.01))
 }
 
 #[test]
@@ -25,10 +22,7 @@ fn scales_and_weights_equal_grad_scalers_with_a_checkpoint_at_every_step() {
     let (weight, mut optimizer) = weight_and_optimizer();
     let mut scaler = LossScaler::default();
     for (row, expected) in tensors.get("inputs").unbind(0).iter().zip(scales) {
-        assert_eq!(
-            scaler.scale(&Tensor::from(1.0_f32)).double_value(&[]),
-            expected
-        );
+        assert_eq!(scaler.scale(&Tensor::from(1.0_f32)).double_value(&[]), expected);
         optimizer.zero_grad();
         let loss = (weight.to_kind(Kind::Half).to_kind(Kind::Float) * row).sum(None);
         scaler.scale(&loss).backward();

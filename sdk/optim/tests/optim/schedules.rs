@@ -21,30 +21,19 @@ fn assert_follows(config: Value, epochs: usize, formula: impl Fn(f64) -> f64) {
     let config: ScheduleConfig = parse(config);
     let schedule = Schedule::new(&config, epochs);
     for epoch in (0..epochs * 7).map(|step| step as f64 / 7.0) {
-        assert!(
-            (schedule.rate(epoch) - formula(epoch)).abs() < 1e-14 * config.rate,
-            "at {epoch}"
-        );
+        assert!((schedule.rate(epoch) - formula(epoch)).abs() < 1e-14 * config.rate, "at {epoch}");
     }
 }
 
 #[test]
 fn rates_equal_pytorchs_with_a_checkpoint_at_every_epoch() {
-    for Case {
-        config,
-        losses,
-        rates,
-    } in facts::<Vec<Case>>("schedules")
-    {
+    for Case { config, losses, rates } in facts::<Vec<Case>>("schedules") {
         assert_eq!(config.check(), Ok(()));
         let mut schedule = Schedule::new(&config, losses.len());
         for (epoch, rates) in rates.chunks(rates.len() / losses.len()).enumerate() {
             for (step, expected) in rates.iter().enumerate() {
                 let rate = schedule.rate(epoch as f64 + step as f64 / rates.len() as f64);
-                assert!(
-                    (rate - expected).abs() < 1e-12 * config.rate,
-                    "{config:?} in {epoch}"
-                );
+                assert!((rate - expected).abs() < 1e-12 * config.rate, "{config:?} in {epoch}");
             }
             if config.needs_monitor() {
                 schedule.observe(epoch, losses[epoch]);
@@ -70,19 +59,14 @@ fn cassava_warms_up_from_half_and_then_counts_its_period() {
 #[test]
 fn bengali_restarts_every_35_epochs() {
     let config = json!({"rate": 0.015, "decay": {"name": "cosine_restarts", "period": 35}});
-    assert_follows(config, 105, |e| {
-        0.015 * (1.0 + libm::cos(PI * (e % 35.0) / 35.0)) / 2.0
-    });
+    assert_follows(config, 105, |e| 0.015 * (1.0 + libm::cos(PI * (e % 35.0) / 35.0)) / 2.0);
 }
 
 #[test]
 fn a_warm_up_may_fill_the_stage() {
     let config = parse(json!({"rate": 1, "warm_up": {"epochs": 2}, "decay": {"name": "cosine"}}));
     let schedule = Schedule::new(&config, 2);
-    assert_eq!(
-        [0.0, 1.5, 2.0].map(|epoch| schedule.rate(epoch)),
-        [0.0, 0.75, 0.0]
-    );
+    assert_eq!([0.0, 1.5, 2.0].map(|epoch| schedule.rate(epoch)), [0.0, 0.75, 0.0]);
 }
 
 #[test]
@@ -95,10 +79,6 @@ fn a_plateau_starts_after_the_warm_up_and_survives_losses_that_are_not_finite() 
     for (epoch, (loss, rate)) in losses.into_iter().zip(rates_after).enumerate() {
         schedule.observe(epoch, loss);
         assert_eq!(through_json(&schedule), schedule);
-        assert_eq!(
-            schedule.rate(epoch as f64 + 1.0),
-            rate,
-            "after epoch {epoch}"
-        );
+        assert_eq!(schedule.rate(epoch as f64 + 1.0), rate, "after epoch {epoch}");
     }
 }

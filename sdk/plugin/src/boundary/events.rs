@@ -50,11 +50,7 @@ pub struct Meter(Mutex<(Progress, Instant)>);
 
 impl Meter {
     pub fn new(total: usize) -> Self {
-        let progress = Progress {
-            done: 0,
-            total: total as u64,
-            note: String::new(),
-        };
+        let progress = Progress { done: 0, total: total as u64, note: String::new() };
         send(&Event::Progress(progress.clone()));
         Self(Mutex::new((progress, Instant::now())))
     }

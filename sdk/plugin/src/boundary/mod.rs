@@ -15,16 +15,8 @@ use crate::{Data, Plugin, Result, bench, compare, engine, plan, tasks};
 
 fn answer<P: Plugin>(request: &[u8]) -> Result<Value> {
     Ok(match serde_json::from_slice(request)? {
-        Request::Plan {
-            recipe,
-            selection,
-            supply,
-        } => {
-            json!(plan::plan(
-                &Recipe::<P>::read(recipe)?,
-                &selection,
-                &supply
-            )?)
+        Request::Plan { recipe, selection, supply } => {
+            json!(plan::plan(&Recipe::<P>::read(recipe)?, &selection, &supply)?)
         }
         Request::Demo { recipe, folder } => {
             let data = Recipe::<P>::read(recipe)?.data;

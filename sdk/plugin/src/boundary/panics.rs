@@ -24,21 +24,12 @@ fn describe(panic: &PanicHookInfo<'_>) -> String {
     let message = panic.payload_as_str().unwrap_or("no message");
     // libtorch's errors come quoted inside `unwrap`'s words, and end in a C++ backtrace.
     if let Some((_, error)) = message.split_once("Torch(\"") {
-        let error = error
-            .split("\\nException raised from")
-            .next()
-            .unwrap_or(error);
+        let error = error.split("\\nException raised from").next().unwrap_or(error);
         let error = error.trim_end_matches("\")").replace("\\n", " ");
         let no_memory = error.contains("out of memory") || error.contains("can't allocate memory");
-        let remedy = if no_memory {
-            "; lower `batch` and raise `accumulate`"
-        } else {
-            ""
-        };
+        let remedy = if no_memory { "; lower `batch` and raise `accumulate`" } else { "" };
         return format!("libtorch: {error}{remedy}");
     }
-    let place = panic
-        .location()
-        .map(|at| format!(" at {}:{}", at.file(), at.line()));
+    let place = panic.location().map(|at| format!(" at {}:{}", at.file(), at.line()));
     format!("it panicked{}: {message}", place.unwrap_or_default())
 }

@@ -34,25 +34,14 @@ pub fn competition(
     sheet: &LabelSheet,
     make: impl Fn(Split, usize) -> Sample + Sync,
 ) -> Result<()> {
-    let train = images(&folder.join("train_images"), TRAIN_ROWS, |row| {
-        make(Split::Train, row)
-    })?;
+    let train = images(&folder.join("train_images"), TRAIN_ROWS, |row| make(Split::Train, row))?;
     labels(folder, sheet, &train)?;
-    let mut test = images(&folder.join("test_images"), TEST_ROWS, |row| {
-        make(Split::Test, row)
-    })?;
+    let mut test = images(&folder.join("test_images"), TEST_ROWS, |row| make(Split::Test, row))?;
     for sample in &mut test {
         sample.labels.fill(0);
     }
     let file = "sample_submission.csv".to_owned();
-    labels(
-        folder,
-        &LabelSheet {
-            file,
-            ..sheet.clone()
-        },
-        &test,
-    )
+    labels(folder, &LabelSheet { file, ..sheet.clone() }, &test)
 }
 
 /// Makes so many samples on all cores, and writes their images.
@@ -74,10 +63,7 @@ pub fn images(
 /// Writes a sheet of the samples' ids and labels.
 pub fn labels(folder: &Path, sheet: &LabelSheet, samples: &[Sample]) -> Result<()> {
     let targets = sheet.targets.iter().map(|target| target.name.as_str());
-    let header: Vec<&str> = [sheet.id_column.as_str()]
-        .into_iter()
-        .chain(targets)
-        .collect();
+    let header: Vec<&str> = [sheet.id_column.as_str()].into_iter().chain(targets).collect();
     let cells = |sample: &Sample| {
         let labels = sample.labels.iter().map(u32::to_string);
         [sample.id.clone()].into_iter().chain(labels).collect()
@@ -90,10 +76,7 @@ pub fn labels(folder: &Path, sheet: &LabelSheet, samples: &[Sample]) -> Result<(
 /// The picture whose red, green and blue at each point of the unit square are `colour(x, y)`.
 pub fn paint(size: Size, colour: impl Fn(f32, f32) -> [f32; 3]) -> Image {
     let pixel = |pixel: usize| {
-        let (column, row) = (
-            (pixel % size.width) as f32 + 0.5,
-            (pixel / size.width) as f32 + 0.5,
-        );
+        let (column, row) = ((pixel % size.width) as f32 + 0.5, (pixel / size.width) as f32 + 0.5);
         colour(column / size.width as f32, row / size.height as f32).map(|value| value as u8)
     };
     Image::new(size, 3, (0..size.area()).flat_map(pixel).collect())
@@ -109,11 +92,7 @@ impl Hills {
     /// A landscape of its own for each seed.
     pub fn new(seed: Seed) -> Self {
         let mut draws = seed.with("hills").draws();
-        Self(
-            (0..(Self::CELLS + 1).pow(2))
-                .map(|_| draws.uniform(-1.0, 1.0) as f32)
-                .collect(),
-        )
+        Self((0..(Self::CELLS + 1).pow(2)).map(|_| draws.uniform(-1.0, 1.0) as f32).collect())
     }
 
     /// The height, from -1 to 1, at a point of the unit square.

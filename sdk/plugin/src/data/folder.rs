@@ -19,10 +19,7 @@ pub struct Folder {
 impl Folder {
     pub(crate) fn open(path: &Path, manifest: &Path) -> Result<Self> {
         let manifest = serde_json::from_slice(&fs_err::read(manifest)?)?;
-        Ok(Self {
-            path: path.to_owned(),
-            manifest,
-        })
+        Ok(Self { path: path.to_owned(), manifest })
     }
 
     /// The paths of all files within it, sorted, with `/` between their parts.
@@ -32,13 +29,9 @@ impl Folder {
 
     /// The [`Folder::files`] that have the extension of an image.
     pub fn images(&self) -> impl Iterator<Item = &str> {
-        let is_known = |found: &str| {
-            IMAGE_EXTENSIONS
-                .iter()
-                .any(|known| known.eq_ignore_ascii_case(found))
-        };
-        self.files()
-            .filter(move |file| file.rsplit_once('.').is_some_and(|(_, end)| is_known(end)))
+        let is_known =
+            |found: &str| IMAGE_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(found));
+        self.files().filter(move |file| file.rsplit_once('.').is_some_and(|(_, end)| is_known(end)))
     }
 
     /// Reads a CSV or Excel file that has these columns.
@@ -64,10 +57,7 @@ impl Folder {
     }
 
     pub(crate) fn digest(&self, file: &str) -> Result<Digest> {
-        self.manifest
-            .get(file)
-            .copied()
-            .ok_or_else(|| self.lacks(file))
+        self.manifest.get(file).copied().ok_or_else(|| self.lacks(file))
     }
 
     /// The path of a file that still has its digest.
@@ -81,8 +71,5 @@ impl Folder {
 }
 
 pub fn changed(path: &Path) -> Failure {
-    Failure::input(format!(
-        "{} changed or vanished during the run; run again",
-        path.display()
-    ))
+    Failure::input(format!("{} changed or vanished during the run; run again", path.display()))
 }

@@ -12,35 +12,18 @@ pub struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     pub fn new(folder: &'a Folder, inner: &str) -> Result<Self> {
-        let prefix = if inner.is_empty() {
-            String::new()
-        } else {
-            format!("{inner}/")
-        }
-        .to_lowercase();
+        let prefix =
+            if inner.is_empty() { String::new() } else { format!("{inner}/") }.to_lowercase();
         let mut by_stem: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for file in folder
-            .images()
-            .filter(|file| file.to_lowercase().starts_with(&prefix))
-        {
-            by_stem
-                .entry(stem(file).to_lowercase())
-                .or_default()
-                .push(file);
+        for file in folder.images().filter(|file| file.to_lowercase().starts_with(&prefix)) {
+            by_stem.entry(stem(file).to_lowercase()).or_default().push(file);
         }
         if by_stem.is_empty() {
             return Err(folder.lacks(
-                format!(
-                    "images {}{prefix}",
-                    if inner.is_empty() { "" } else { "in " }
-                )
-                .trim(),
+                format!("images {}{prefix}", if inner.is_empty() { "" } else { "in " }).trim(),
             ));
         }
-        Ok(Self {
-            place: folder.path().join(inner).display().to_string(),
-            by_stem,
-        })
+        Ok(Self { place: folder.path().join(inner).display().to_string(), by_stem })
     }
 
     /// Of several files that could be meant, the one that is spelled most like the id.
@@ -54,30 +37,20 @@ impl<'a> Finder<'a> {
         };
         let tests: [&dyn Fn(&str) -> bool; 4] = [
             &|file| {
-                file.strip_suffix(id)
-                    .is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+                file.strip_suffix(id).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
             },
             &|file| name(file).eq_ignore_ascii_case(id),
             &|file| stem(file) == id,
             &|_| true,
         ];
         let passing = |test: &dyn Fn(&str) -> bool| {
-            all.iter()
-                .copied()
-                .filter(|file| test(file))
-                .collect::<Vec<_>>()
+            all.iter().copied().filter(|file| test(file)).collect::<Vec<_>>()
         };
-        match tests
-            .into_iter()
-            .map(passing)
-            .find(|files| !files.is_empty())
-            .as_deref()
-        {
+        match tests.into_iter().map(passing).find(|files| !files.is_empty()).as_deref() {
             Some(&[file]) => Ok(file),
-            _ => Err(Failure::input(format!(
-                "`{id}` could be any of {}; keep one",
-                all.join(", ")
-            ))),
+            _ => {
+                Err(Failure::input(format!("`{id}` could be any of {}; keep one", all.join(", "))))
+            }
         }
     }
 }
@@ -87,7 +60,5 @@ fn name(path: &str) -> &str {
 }
 
 fn stem(path: &str) -> &str {
-    name(path)
-        .rsplit_once('.')
-        .map_or(name(path), |(stem, _)| stem)
+    name(path).rsplit_once('.').map_or(name(path), |(stem, _)| stem)
 }

@@ -47,11 +47,7 @@ impl Pictures {
         cache: &Cache,
     ) -> Result<Self> {
         let pipeline = Pipeline::new(prepare, size).map_err(Failure::task)?;
-        let files: usize = sets
-            .iter()
-            .filter(|set| set.packs.is_empty())
-            .map(Set::rows)
-            .sum();
+        let files: usize = sets.iter().filter(|set| set.packs.is_empty()).map(Set::rows).sum();
         let shelf = (!prepare.is_empty() && files > 0).then(|| {
             let identity = json!([cache.plugin, prepare, size]);
             let wanted = files * pipeline.output_size().unwrap_or(size).area() * D::CHANNELS;
@@ -65,12 +61,7 @@ impl Pictures {
             };
             let packs = set.packs.iter().map(pack).collect::<Result<_>>()?;
             let remembered = vec![OnceLock::new(); set.rows()];
-            Ok(OpenSet {
-                set,
-                folder,
-                packs,
-                remembered,
-            })
+            Ok(OpenSet { set, folder, packs, remembered })
         };
         Ok(Self {
             sets: sets.into_iter().map(open).collect::<Result<_>>()?,
@@ -113,17 +104,9 @@ impl Pictures {
     fn read(&self, open: &OpenSet, row: usize, buffers: &mut Buffers) -> Result<Image> {
         let mut prepare = |image: &Image| self.prepare.apply(image, Seed::new(0), buffers).clone();
         match open.set.images[row] {
-            Stored::Packed {
-                pack,
-                offset,
-                size,
-                digest,
-            } => Ok(prepare(&open.packs[pack].read(
-                offset,
-                size,
-                self.channels,
-                digest,
-            )?)),
+            Stored::Packed { pack, offset, size, digest } => {
+                Ok(prepare(&open.packs[pack].read(offset, size, self.channels, digest)?))
+            }
             Stored::File { ref name, digest } => {
                 let decode = || decode_file(&open.folder.join(name), digest, self.channels);
                 let Some(shelf) = &self.shelf else {

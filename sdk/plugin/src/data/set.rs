@@ -30,16 +30,8 @@ pub struct Set {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stored {
-    File {
-        name: String,
-        digest: Digest,
-    },
-    Packed {
-        pack: usize,
-        offset: u64,
-        size: Size,
-        digest: Digest,
-    },
+    File { name: String, digest: Digest },
+    Packed { pack: usize, offset: u64, size: Size, digest: Digest },
 }
 
 impl Stored {
@@ -66,9 +58,7 @@ impl Set {
 }
 
 pub fn decode_file(path: &Path, digest: Digest, channels: usize) -> Result<Image> {
-    let bytes = fs_err::read(path)
-        .ok()
-        .filter(|bytes| Digest::of(bytes) == digest);
+    let bytes = fs_err::read(path).ok().filter(|bytes| Digest::of(bytes) == digest);
     decode(&bytes.ok_or_else(|| changed(path))?, channels)
         .map_err(|error| Failure::input(format!("{}: {error}", path.display())))
 }

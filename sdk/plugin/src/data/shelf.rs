@@ -20,9 +20,7 @@ impl Budget {
 
     pub fn spend(&self, bytes: usize) -> bool {
         let rest = |left: u64| left.checked_sub(bytes as u64);
-        self.0
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, rest)
-            .is_ok()
+        self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, rest).is_ok()
     }
 }
 
@@ -38,35 +36,20 @@ impl Shelf {
         let home = cache.folder.join("prepared");
         let folder = home.join(preparation.to_string());
         fs::create_dir_all(&folder).ok();
-        File::open(&folder)
-            .and_then(|it| it.set_modified(SystemTime::now()))
-            .ok();
+        File::open(&folder).and_then(|it| it.set_modified(SystemTime::now())).ok();
 
-        let measure = |path: PathBuf| {
-            Some((
-                path.metadata().ok()?.modified().ok()?,
-                bytes_in(&path),
-                path,
-            ))
-        };
-        let mut others: Vec<_> = entries(&home)
-            .filter(|path| *path != folder)
-            .filter_map(measure)
-            .collect();
+        let measure =
+            |path: PathBuf| Some((path.metadata().ok()?.modified().ok()?, bytes_in(&path), path));
+        let mut others: Vec<_> =
+            entries(&home).filter(|path| *path != folder).filter_map(measure).collect();
         others.sort();
-        let (own, mut taken) = (
-            bytes_in(&folder),
-            others.iter().map(|other| other.1).sum::<u64>(),
-        );
+        let (own, mut taken) = (bytes_in(&folder), others.iter().map(|other| other.1).sum::<u64>());
         for (_, bytes, path) in others {
             if taken + own.max(wanted) > cache.disk && fs::remove_dir_all(path).is_ok() {
                 taken -= bytes;
             }
         }
-        Self {
-            folder,
-            room: Budget::new(cache.disk.saturating_sub(taken + own)),
-        }
+        Self { folder, room: Budget::new(cache.disk.saturating_sub(taken + own)) }
     }
 
     pub fn get(&self, original: Digest, channels: usize) -> Option<Image> {
@@ -74,10 +57,8 @@ impl Shelf {
         let (content, found) = bytes.split_last_chunk::<64>()?;
         let (height, rest) = content.split_first_chunk()?;
         let (width, pixels) = rest.split_first_chunk()?;
-        let size = Size::new(
-            u32::from_le_bytes(*height) as usize,
-            u32::from_le_bytes(*width) as usize,
-        );
+        let size =
+            Size::new(u32::from_le_bytes(*height) as usize, u32::from_le_bytes(*width) as usize);
         (seal(original, content).as_bytes() == found)
             .then(|| Image::new(size, channels, pixels.to_vec()))
     }
@@ -98,18 +79,11 @@ fn seal(original: Digest, content: &[u8]) -> String {
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 fn bytes_in(folder: &Path) -> u64 {
-    entries(folder)
-        .filter_map(|file| file.metadata().ok())
-        .map(|file| file.len())
-        .sum()
+    entries(folder).filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
 }
 
 #[cfg(test)]
@@ -118,19 +92,11 @@ mod tests {
 
     /// Each of these takes 8 + 100 + 64 bytes.
     fn image(shade: u8) -> (Digest, Image) {
-        (
-            Digest::of([shade]),
-            Image::from_fn(Size::new(5, 20), 1, |x, _, _| shade + x as u8),
-        )
+        (Digest::of([shade]), Image::from_fn(Size::new(5, 20), 1, |x, _, _| shade + x as u8))
     }
 
     fn cache(home: &Path, disk: u64) -> Cache {
-        Cache {
-            folder: home.to_owned(),
-            plugin: Digest::of(""),
-            memory: 0,
-            disk,
-        }
+        Cache { folder: home.to_owned(), plugin: Digest::of(""), memory: 0, disk }
     }
 
     #[test]
@@ -142,26 +108,12 @@ mod tests {
             shelf.put(*digest, image);
         }
         let kept = images.each_ref().map(|(digest, _)| shelf.get(*digest, 1));
-        assert_eq!(
-            kept,
-            [Some(images[0].1.clone()), Some(images[1].1.clone()), None]
-        );
+        assert_eq!(kept, [Some(images[0].1.clone()), Some(images[1].1.clone()), None]);
 
-        let [first, second, _] = images
-            .each_ref()
-            .map(|it| shelf.folder.join(it.0.to_string()));
+        let [first, second, _] = images.each_ref().map(|it| shelf.folder.join(it.0.to_string()));
         fs::copy(&first, second).unwrap();
-        File::options()
-            .write(true)
-            .open(first)
-            .unwrap()
-            .set_len(171)
-            .unwrap();
-        assert!(
-            images
-                .iter()
-                .all(|(digest, _)| shelf.get(*digest, 1).is_none())
-        );
+        File::options().write(true).open(first).unwrap().set_len(171).unwrap();
+        assert!(images.iter().all(|(digest, _)| shelf.get(*digest, 1).is_none()));
     }
 
     #[test]

@@ -33,21 +33,12 @@ impl<D: Data> Survey<'_, D> {
         name: &str,
         samples: Result<Samples>,
     ) -> Result<Option<(Set, Vec<Fingerprint>)>> {
-        let Some(Samples {
-            ids,
-            targets,
-            labels,
-            images,
-        }) = self.note(samples)?
-        else {
+        let Some(Samples { ids, targets, labels, images }) = self.note(samples)? else {
             return Ok(None);
         };
         let rows = ids.len();
         let is_whole = |(labels, target): (&Vec<u32>, &host_tables::Target)| {
-            labels.len() == rows
-                && labels
-                    .iter()
-                    .all(|&label| (label as usize) < target.classes)
+            labels.len() == rows && labels.iter().all(|&label| (label as usize) < target.classes)
         };
         if labels.len() != targets.len() || !labels.iter().zip(&targets).all(is_whole) {
             return Err(Failure::task(format!(
@@ -132,10 +123,7 @@ impl<D: Data> Survey<'_, D> {
                         size: image.size(),
                         digest: Digest::of(image.pixels()),
                     };
-                    by_id
-                        .entry(id.to_owned())
-                        .or_default()
-                        .push((stored, self.fingerprint(image)));
+                    by_id.entry(id.to_owned()).or_default().push((stored, self.fingerprint(image)));
                 },
             )?;
             packs.push((file.clone(), digest));
@@ -143,9 +131,9 @@ impl<D: Data> Survey<'_, D> {
         let place = format!("{} in {}", files.join(", "), self.folder.path().display());
         let find = |id: &String| match by_id.get(id).map(Vec::as_slice) {
             Some([found]) => Ok(found.clone()),
-            Some(_) => Err(Failure::input(format!(
-                "`{id}` has several images in {place}; keep one"
-            ))),
+            Some(_) => {
+                Err(Failure::input(format!("`{id}` has several images in {place}; keep one")))
+            }
             None => Err(Failure::input(format!(
                 "`{id}` has no image in {place}; add it, or remove its row"
             ))),

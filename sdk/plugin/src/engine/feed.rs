@@ -32,19 +32,10 @@ impl Batch {
     /// Noise, for timing and for comparing devices.
     pub fn random(rows: usize, image_length: usize, targets: &[Target], seed: Seed) -> Self {
         let mut draws = seed.with("noise").draws();
-        let pixels = (0..rows * image_length)
-            .map(|_| draws.bits() as u8)
-            .collect();
-        let labels = |target: &Target| {
-            (0..rows)
-                .map(|_| draws.below(target.classes) as i64)
-                .collect()
-        };
-        Self {
-            pixels,
-            labels: targets.iter().map(labels).collect(),
-            mixed: None,
-        }
+        let pixels = (0..rows * image_length).map(|_| draws.bits() as u8).collect();
+        let labels =
+            |target: &Target| (0..rows).map(|_| draws.below(target.classes) as i64).collect();
+        Self { pixels, labels: targets.iter().map(labels).collect(), mixed: None }
     }
 }
 
@@ -98,10 +89,7 @@ impl<'a> Feed<'a> {
     }
 
     pub fn class_counts(&self, targets: &[Target]) -> Vec<Vec<usize>> {
-        let mut counts: Vec<_> = targets
-            .iter()
-            .map(|target| vec![0; target.classes])
-            .collect();
+        let mut counts: Vec<_> = targets.iter().map(|target| vec![0; target.classes]).collect();
         for row in self.rows {
             for (counts, &label) in counts.iter_mut().zip(&row.labels) {
                 counts[label as usize] += 1;
@@ -125,15 +113,11 @@ impl<'a> Feed<'a> {
             let (seed, start) = (self.pictures.seed_of(row.sample, epoch), pixels.len());
             let image = self.pictures.get(row.sample, &mut workspace.prepare)?;
             pixels.extend_from_slice(
-                self.augment
-                    .apply(&image, seed.with("augment"), &mut workspace.pipeline)
-                    .pixels(),
+                self.augment.apply(&image, seed.with("augment"), &mut workspace.pipeline).pixels(),
             );
 
-            if let Some(region) = self
-                .pair
-                .as_ref()
-                .and_then(|pair| pair.draw(seed.with("pair"), self.size))
+            if let Some(region) =
+                self.pair.as_ref().and_then(|pair| pair.draw(seed.with("pair"), self.size))
             {
                 let (kin, seed) = (&self.by_class[&row.labels[0]], seed.with("partner"));
                 let partner = self.rows[kin[seed.draws().below(kin.len())]].sample;
@@ -144,13 +128,11 @@ impl<'a> Feed<'a> {
                 );
             }
 
-            let flipped = row
-                .sometimes
-                .filter(|_| seed.with("flip").draws().chance(self.flip_chance));
+            let flipped =
+                row.sometimes.filter(|_| seed.with("flip").draws().chance(self.flip_chance));
             let first = flipped.unwrap_or(row.labels[0]);
-            for (column, &label) in labels
-                .iter_mut()
-                .zip([&first].into_iter().chain(&row.labels[1..]))
+            for (column, &label) in
+                labels.iter_mut().zip([&first].into_iter().chain(&row.labels[1..]))
             {
                 column.push(label.into());
             }
@@ -159,11 +141,7 @@ impl<'a> Feed<'a> {
             .mix
             .as_ref()
             .and_then(|mix| mix.apply(&mut pixels, self.size, channels, batch.with("mix")));
-        Ok(Batch {
-            pixels,
-            labels,
-            mixed,
-        })
+        Ok(Batch { pixels, labels, mixed })
     }
 }
 

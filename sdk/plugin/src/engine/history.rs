@@ -31,31 +31,15 @@ impl History {
     }
 
     pub fn step(&mut self, rate: f64, loss: Tensor) -> Result<()> {
-        let patience = if loss.device().is_cuda() {
-            UNREAD_ON_A_CARD
-        } else {
-            1
-        };
-        self.steps.push(Step {
-            epoch: self.epochs() + 1,
-            rate,
-            loss: f32::NAN,
-        });
+        let patience = if loss.device().is_cuda() { UNREAD_ON_A_CARD } else { 1 };
+        self.steps.push(Step { epoch: self.epochs() + 1, rate, loss: f32::NAN });
         self.unread.push(loss);
-        if self.unread.len() >= patience {
-            self.read_losses()
-        } else {
-            Ok(())
-        }
+        if self.unread.len() >= patience { self.read_losses() } else { Ok(()) }
     }
 
     /// The loss of the latest step that has been read.
     pub fn latest_loss(&self) -> Option<f32> {
-        self.steps
-            .iter()
-            .rev()
-            .nth(self.unread.len())
-            .map(|step| step.loss)
+        self.steps.iter().rev().nth(self.unread.len()).map(|step| step.loss)
     }
 
     /// Stops a training whose loss is no longer a number.
@@ -79,41 +63,23 @@ impl History {
 
     pub fn end_epoch(&mut self, stage: &str, monitored: Option<f64>, score: Option<f64>) {
         let epoch = self.epochs() + 1;
-        let steps = || {
-            self.steps
-                .iter()
-                .rev()
-                .take_while(|step| step.epoch == epoch)
-        };
+        let steps = || self.steps.iter().rev().take_while(|step| step.epoch == epoch);
         let loss = steps().map(|step| f64::from(step.loss)).sum::<f64>() / steps().count() as f64;
         let figures = [Some(loss), monitored, score]
             .map(|it| it.map(|it| format!("{it:.6}")).unwrap_or_default());
         tracing::debug!("epoch {epoch} ({stage}): {}", figures.join(" "));
-        self.epochs.push(
-            [epoch.to_string(), stage.to_owned()]
-                .into_iter()
-                .chain(figures)
-                .collect(),
-        );
+        self.epochs
+            .push([epoch.to_string(), stage.to_owned()].into_iter().chain(figures).collect());
     }
 
     pub fn write(self, folder: &Path) -> Result<()> {
         let cells = |(Step { epoch, rate, loss }, step): (&Step, usize)| {
-            vec![
-                step.to_string(),
-                epoch.to_string(),
-                format!("{rate:?}"),
-                format!("{loss:?}"),
-            ]
+            vec![step.to_string(), epoch.to_string(), format!("{rate:?}"), format!("{loss:?}")]
         };
         let steps = self.steps.iter().zip(1..).map(cells);
         let header = ["epoch", "stage", "loss", "monitored_loss", "held_out_score"];
-        write_csv(
-            &folder.join("steps.csv"),
-            &["step", "epoch", "rate", "loss"],
-            steps,
-        )
-        .and_then(|()| write_csv(&folder.join("epochs.csv"), &header, self.epochs))
-        .map_err(Failure::task)
+        write_csv(&folder.join("steps.csv"), &["step", "epoch", "rate", "loss"], steps)
+            .and_then(|()| write_csv(&folder.join("epochs.csv"), &header, self.epochs))
+            .map_err(Failure::task)
     }
 }

@@ -25,25 +25,14 @@ impl Footprint {
     /// little to reuse, and is left as it was. A card reports its own lack of memory instead.
     pub fn of<T: Train>(net: &Net, regime: &Regime<T>) -> Result<Self> {
         if net.device.is_cuda() {
-            return Ok(Self {
-                fixed: 0,
-                per_image: 0,
-            });
+            return Ok(Self { fixed: 0, per_image: 0 });
         }
         let (before, classifier) = (net.copy(), net.network.classifier());
         net.parameters.train_only(|name| {
-            regime
-                .stages
-                .iter()
-                .any(|stage| T::trains(stage.trains, name, classifier))
+            regime.stages.iter().any(|stage| T::trains(stage.trains, name, classifier))
         });
         let pixels = vec![0; TRIAL_IMAGES * net.image_length()];
-        let trial = || {
-            (
-                net.forward(&pixels, &Pass::training(Seed::new(0))),
-                resident(),
-            )
-        };
+        let trial = || (net.forward(&pixels, &Pass::training(Seed::new(0))), resident());
         // The first pass also loads the kernels' code.
         let ((_kept, first), (_also_kept, second)) = (trial(), trial());
         net.assign(&before)?;
@@ -56,20 +45,13 @@ impl Footprint {
 
     /// The largest batch that fits now, counting what the trial has left free in the heap.
     pub fn largest_batch(&self) -> usize {
-        let room = available_memory()
-            .saturating_sub(self.fixed)
-            .checked_div(self.per_image);
-        room.map_or(usize::MAX, |images| {
-            (images as usize).saturating_add(TRIAL_IMAGES)
-        })
+        let room = available_memory().saturating_sub(self.fixed).checked_div(self.per_image);
+        room.map_or(usize::MAX, |images| (images as usize).saturating_add(TRIAL_IMAGES))
     }
 
     /// The bytes that a batch leaves over, or the error that names a batch which fits.
     pub fn require(&self, batch: usize, accumulate: usize) -> Result<u64> {
-        let (needed, available) = (
-            self.fixed + self.per_image * batch as u64,
-            available_memory(),
-        );
+        let (needed, available) = (self.fixed + self.per_image * batch as u64, available_memory());
         let parts = batch.div_ceil(self.largest_batch()).next_power_of_two();
         if parts == 1 {
             return Ok(available.saturating_sub(needed));
@@ -92,9 +74,8 @@ pub fn available_memory() -> u64 {
         return u64::MAX;
     };
     system.refresh_memory();
-    let container = system
-        .cgroup_limits()
-        .map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    let container =
+        system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
     container.unwrap_or(u64::MAX).min(system.available_memory())
 }
 

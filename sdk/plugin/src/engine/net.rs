@@ -39,16 +39,10 @@ impl Net {
     ) -> Result<Self> {
         let (device, usual) = set_up(compute);
         let precision = blueprint.precision.unwrap_or(usual);
-        let input = Input {
-            channels,
-            height: blueprint.size.height,
-            width: blueprint.size.width,
-        };
+        let input = Input { channels, height: blueprint.size.height, width: blueprint.size.width };
         let parameters = Parameters::new(device, seed);
-        let network = blueprint
-            .model
-            .build(&parameters.root(), input, targets)
-            .map_err(Failure::input)?;
+        let network =
+            blueprint.model.build(&parameters.root(), input, targets).map_err(Failure::input)?;
 
         let Normalize { mean, std } = &blueprint.normalize;
         let per_channel = |values: &[f64]| Tensor::from_slice(values).view([-1, 1, 1]);
@@ -105,28 +99,18 @@ impl Net {
     /// `pixels` are N×H×W×C.
     pub fn forward(&self, pixels: &[u8], pass: &Pass) -> Output {
         let images = self.images(pixels);
-        runtime::autocast(self.device, self.precision, || {
-            self.network.forward(&images, pass)
-        })
+        runtime::autocast(self.device, self.precision, || self.network.forward(&images, pass))
     }
 
     pub fn infer(&self, pixels: &[u8]) -> Result<Vec<Matrix>> {
         let _no_gradients = tch::no_grad_guard();
         let outputs = self.forward(pixels, &Pass::evaluation()).heads;
-        let outputs = outputs
-            .iter()
-            .map(|output| matrix_of(&output.to_kind(Kind::Float)));
+        let outputs = outputs.iter().map(|output| matrix_of(&output.to_kind(Kind::Float)));
         let outputs = outputs.collect::<Result<Vec<_>>>()?;
-        if outputs
-            .iter()
-            .flat_map(Matrix::values)
-            .all(|value| value.is_finite())
-        {
+        if outputs.iter().flat_map(Matrix::values).all(|value| value.is_finite()) {
             Ok(outputs)
         } else {
-            Err(Failure::task(
-                "the network's outputs are not finite; lower the schedule's `rate`",
-            ))
+            Err(Failure::task("the network's outputs are not finite; lower the schedule's `rate`"))
         }
     }
 
@@ -137,15 +121,10 @@ impl Net {
 
     /// Bytes cross to the device, which widens them. The result is channels-last.
     fn images(&self, pixels: &[u8]) -> Tensor {
-        let Input {
-            channels,
-            height,
-            width,
-        } = self.input;
+        let Input { channels, height, width } = self.input;
         let bytes = Tensor::from_slice(pixels).to_device(self.device);
-        let images = bytes
-            .view([-1, height as i64, width as i64, channels as i64])
-            .permute([0, 3, 1, 2]);
+        let images =
+            bytes.view([-1, height as i64, width as i64, channels as i64]).permute([0, 3, 1, 2]);
         let mut images = images.to_kind(Kind::Float);
         images *= &self.scale;
         images += &self.shift;
@@ -163,9 +142,7 @@ pub fn probe(compute: &Compute) -> Result<Numerics> {
     if sum == 72.0 {
         Ok(numerics(compute, precision))
     } else {
-        Err(Failure::task(format!(
-            "a convolution gave {sum} instead of 72"
-        )))
+        Err(Failure::task(format!("a convolution gave {sum} instead of 72")))
     }
 }
 
@@ -187,10 +164,9 @@ fn numerics(compute: &Compute, precision: Precision) -> Numerics {
         device: compute.model.clone(),
         instruction_set: match compute.device {
             host_abi::Device::Cpu => runtime::instruction_set(),
-            host_abi::Device::Cuda {
-                capability: (major, minor),
-                ..
-            } => format!("sm_{major}{minor}"),
+            host_abi::Device::Cuda { capability: (major, minor), .. } => {
+                format!("sm_{major}{minor}")
+            }
         },
         threads: compute.threads,
         precision: format!("{precision:?}").to_lowercase(),

@@ -25,14 +25,11 @@ impl<'a> Stepper<'a> {
         stage: &Stage<T>,
         class_counts: &[Vec<usize>],
     ) -> Self {
-        net.parameters
-            .train_only(|name| T::trains(stage.trains, name, net.network.classifier()));
+        net.parameters.train_only(|name| T::trains(stage.trains, name, net.network.classifier()));
         let config = stage.optimizer.as_ref().unwrap_or(&regime.optimizer);
         Self {
             net,
-            criterion: regime
-                .loss
-                .criterion(stage.trains, class_counts, net.device),
+            criterion: regime.loss.criterion(stage.trains, class_counts, net.device),
             optimizer: Optimizer::new(config, net.parameters.trainable(), stage.schedule.rate),
             scaler: (net.precision == Precision::Float16).then(LossScaler::default),
             clip: regime.clip,
@@ -41,17 +38,12 @@ impl<'a> Stepper<'a> {
 
     /// For gradients that are to be read rather than applied.
     pub fn without_loss_scaling(self) -> Self {
-        Self {
-            scaler: None,
-            ..self
-        }
+        Self { scaler: None, ..self }
     }
 
     /// Adds the gradients of a batch that is `share` of the step, and returns that part of its loss.
     pub fn accumulate(&self, batch: &Batch, share: f64, seed: Seed) -> Tensor {
-        let output = self
-            .net
-            .forward(&batch.pixels, &Pass::training(seed.with("network")));
+        let output = self.net.forward(&batch.pixels, &Pass::training(seed.with("network")));
         let inside = output.mixed.as_ref().map(|it| (&it.partners, it.weight));
         let mixed = inside.or(batch.mixed.as_ref().map(|it| (&it.partners, it.weight)));
 
@@ -59,10 +51,7 @@ impl<'a> Stepper<'a> {
         let tensors = |labels: &Vec<i64>| {
             let of =
                 |partners: &[usize]| partners.iter().map(|&row| labels[row]).collect::<Vec<_>>();
-            (
-                on_device(labels),
-                mixed.map(|(partners, weight)| (on_device(&of(partners)), weight)),
-            )
+            (on_device(labels), mixed.map(|(partners, weight)| (on_device(&of(partners)), weight)))
         };
         let tensors: Vec<_> = batch.labels.iter().map(tensors).collect();
         let truths: Vec<_> = (tensors.iter())
@@ -82,11 +71,7 @@ impl<'a> Stepper<'a> {
 
     /// In float16, a step whose gradients overflowed is skipped.
     pub fn update(&mut self, rate: f64) {
-        if self
-            .scaler
-            .as_mut()
-            .is_none_or(|scaler| scaler.unscale(&self.optimizer))
-        {
+        if self.scaler.as_mut().is_none_or(|scaler| scaler.unscale(&self.optimizer)) {
             if let Some(norm) = self.clip {
                 self.optimizer.clip_gradients(norm);
             }

@@ -53,10 +53,8 @@ impl<T: Train> Trainer<'_, T> {
         for stage in &self.regime.stages {
             self.stage(stage, &mut history, &mut best)?;
         }
-        let files: Vec<_> = snapshots(&self.regime.stages)
-            .into_iter()
-            .map(|(_, file)| file)
-            .collect();
+        let files: Vec<_> =
+            snapshots(&self.regime.stages).into_iter().map(|(_, file)| file).collect();
         self.net.save(&self.output.join(&files[files.len() - 1]))?;
         history.write(self.output)?;
         Ok(files)
@@ -67,32 +65,20 @@ impl<T: Train> Trainer<'_, T> {
         let mut state = State {
             stepper: Stepper::new(self.net, self.regime, stage, &counts),
             schedule: Schedule::new(&stage.schedule, stage.epochs),
-            average: stage
-                .average
-                .map(|decay| Average::new(self.net.parameters.tensors(), decay)),
+            average: stage.average.map(|decay| Average::new(self.net.parameters.tensors(), decay)),
         };
         best.take_if(|_| stage.keep == Keep::Last);
         for epoch in 0..stage.epochs {
             self.epoch(stage, epoch, &mut state, history)?;
-            let monitored = stage
-                .schedule
-                .needs_monitor()
-                .then(|| self.monitor(stage, &counts))
-                .transpose()?;
+            let monitored =
+                stage.schedule.needs_monitor().then(|| self.monitor(stage, &counts)).transpose()?;
             if let Some(loss) = monitored {
                 state.schedule.observe(epoch, loss);
             }
 
             let trained = state.average.as_ref().map(|_| self.net.copy());
-            state
-                .average
-                .iter()
-                .try_for_each(|average| self.net.assign(&average.state()))?;
-            let score = if stage.keep == Keep::Best {
-                self.compete(best)?
-            } else {
-                None
-            };
+            state.average.iter().try_for_each(|average| self.net.assign(&average.state()))?;
+            let score = if stage.keep == Keep::Best { self.compete(best)? } else { None };
             history.end_epoch(&stage.name, monitored, score);
             self.snapshot(history.epochs())?;
             // A stage ends on its average.
@@ -101,8 +87,7 @@ impl<T: Train> Trainer<'_, T> {
                 .iter()
                 .try_for_each(|it| self.net.assign(it))?;
         }
-        best.iter()
-            .try_for_each(|(_, weights)| self.net.assign(weights))
+        best.iter().try_for_each(|(_, weights)| self.net.assign(weights))
     }
 
     fn epoch(
@@ -112,15 +97,7 @@ impl<T: Train> Trainer<'_, T> {
         state: &mut State<'_>,
         history: &mut History,
     ) -> Result<()> {
-        let (
-            feed,
-            &Viewer {
-                batch,
-                threads,
-                meter,
-                ..
-            },
-        ) = (self.feed, self.viewer);
+        let (feed, &Viewer { batch, threads, meter, .. }) = (self.feed, self.viewer);
         let (rows, seed) = (feed.rows().len(), self.seed.at(history.epochs() as u64));
         let lots = deal(
             rows,
@@ -139,16 +116,9 @@ impl<T: Train> Trainer<'_, T> {
                 state.average.iter_mut().for_each(Average::update);
                 history.step(rate, losses.drain(..).sum())?;
             }
-            let loss = history
-                .latest_loss()
-                .map(|loss| format!(", loss {loss:.3}"))
-                .unwrap_or_default();
-            meter.note(format!(
-                "{} epoch {}/{}{loss}",
-                stage.name,
-                epoch + 1,
-                stage.epochs
-            ));
+            let loss =
+                history.latest_loss().map(|loss| format!(", loss {loss:.3}")).unwrap_or_default();
+            meter.note(format!("{} epoch {}/{}{loss}", stage.name, epoch + 1, stage.epochs));
             meter.advance(lot.rows.len());
             Ok(())
         })?;
@@ -156,43 +126,25 @@ impl<T: Train> Trainer<'_, T> {
     }
 
     fn infer(&self, samples: &[Sample]) -> Result<Vec<Matrix>> {
-        Ok(self
-            .viewer
-            .run(samples, |pixels| self.net.infer(pixels))?
-            .swap_remove(0))
+        Ok(self.viewer.run(samples, |pixels| self.net.infer(pixels))?.swap_remove(0))
     }
 
     /// The loss on the same training rows in every epoch, without augmentation.
     fn monitor(&self, stage: &Stage<T>, counts: &[Vec<usize>]) -> Result<f64> {
         let (all, seed) = (self.feed.rows(), self.seed.with("monitor"));
-        let chosen = seed
-            .draws()
-            .permutation(all.len())
-            .into_iter()
-            .take(stage.monitor_rows);
+        let chosen = seed.draws().permutation(all.len()).into_iter().take(stage.monitor_rows);
         let rows: Vec<_> = chosen.map(|place| &all[place]).collect();
         let outputs = self.infer(&rows.iter().map(|row| row.sample).collect::<Vec<_>>())?;
         let outputs: Vec<_> = outputs.iter().map(tensor_of).collect();
         let labels_of = |target: usize| {
             Tensor::from_slice(
-                &rows
-                    .iter()
-                    .map(|row| i64::from(row.labels[target]))
-                    .collect::<Vec<_>>(),
+                &rows.iter().map(|row| i64::from(row.labels[target])).collect::<Vec<_>>(),
             )
         };
         let labels: Vec<_> = (0..self.targets.len()).map(labels_of).collect();
-        let criterion = self
-            .regime
-            .loss
-            .monitored()
-            .criterion(stage.trains, counts, Device::Cpu);
-        Ok(criterion(
-            &outputs,
-            &labels.iter().map(Truth::plain).collect::<Vec<_>>(),
-            seed,
-        )
-        .double_value(&[]))
+        let criterion = self.regime.loss.monitored().criterion(stage.trains, counts, Device::Cpu);
+        Ok(criterion(&outputs, &labels.iter().map(Truth::plain).collect::<Vec<_>>(), seed)
+            .double_value(&[]))
     }
 
     /// Scores the present weights, and keeps them unless earlier ones were better.
@@ -201,13 +153,8 @@ impl<T: Train> Trainer<'_, T> {
             return Ok(None);
         };
         let score = (judge.score)(&self.infer(&judge.samples)?);
-        let merit = score.map_or(f64::NEG_INFINITY, |score| {
-            if judge.higher_is_better {
-                score
-            } else {
-                -score
-            }
-        });
+        let merit = score
+            .map_or(f64::NEG_INFINITY, |score| if judge.higher_is_better { score } else { -score });
         if best.as_ref().is_none_or(|(earlier, _)| merit >= *earlier) {
             *best = Some((merit, self.net.copy()));
         }

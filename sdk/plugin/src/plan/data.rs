@@ -45,10 +45,7 @@ impl<P: Plugin> Planner<'_, P> {
         fold: Option<u32>,
     ) -> Result<(Artifact, Vec<String>)> {
         let (member, scope) = (&self.recipe.members[place], self.scope);
-        let whole = |name: &str| Extra {
-            name: name.to_owned(),
-            classes: None,
-        };
+        let whole = |name: &str| Extra { name: name.to_owned(), classes: None };
         let mut task = ChooseRows {
             fold,
             scored: scope.scored(),
@@ -58,23 +55,13 @@ impl<P: Plugin> Planner<'_, P> {
             classes: None,
         };
         if fold.is_some() {
-            let extra = member
-                .extra
-                .iter()
-                .filter(|extra| scope.has_input(&extra.name));
+            let extra = member.extra.iter().filter(|extra| scope.has_input(&extra.name));
             task.labelled = [whole(TRAIN)].into_iter().chain(extra.cloned()).collect();
-            task.pseudo_labels = member
-                .pseudo_labels
-                .clone()
-                .filter(|it| scope.has_input(&it.input));
+            task.pseudo_labels =
+                member.pseudo_labels.clone().filter(|it| scope.has_input(&it.input));
             (task.clean, task.classes) = (member.clean, member.classes.clone());
         } else {
-            task.labelled.extend(
-                member
-                    .pretrain
-                    .iter()
-                    .map(|pretrain| whole(&pretrain.input)),
-            );
+            task.labelled.extend(member.pretrain.iter().map(|pretrain| whole(&pretrain.input)));
         }
 
         let sources = task.sources();
@@ -110,16 +97,9 @@ impl<P: Plugin> Planner<'_, P> {
                 needs.artifact(artifacts::fingerprints(set));
             }
             if let Some(embedding) = &settings.embedding {
-                needs.pretrained(
-                    &embedding.weights,
-                    "duplicates.embedding.weights".to_owned(),
-                );
+                needs.pretrained(&embedding.weights, "duplicates.embedding.weights".to_owned());
             }
-            Ok(Job::Duplicates(FindDuplicates {
-                data: recipe.data.clone(),
-                sets,
-                settings,
-            }))
+            Ok(Job::Duplicates(FindDuplicates { data: recipe.data.clone(), sets, settings }))
         });
         planned.map(Some)
     }
@@ -139,10 +119,7 @@ impl<P: Plugin> Planner<'_, P> {
                     )?);
                 }
             }
-            Ok(Job::Teachers(Consult::Suspects {
-                teachers: recipe.teachers.clone(),
-                folds,
-            }))
+            Ok(Job::Teachers(Consult::Suspects { teachers: recipe.teachers.clone(), folds }))
         })
     }
 

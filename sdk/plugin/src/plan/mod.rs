@@ -25,25 +25,17 @@ struct Needs(BTreeMap<String, Source>);
 
 impl Needs {
     fn artifact(&mut self, artifact: Artifact) {
-        self.0
-            .insert(artifact.to_string(), Source::Artifact(artifact));
+        self.0.insert(artifact.to_string(), Source::Artifact(artifact));
     }
 
     fn folder(&mut self, name: &str) {
-        self.0
-            .insert(name.to_owned(), Source::Folder(name.to_owned()));
+        self.0.insert(name.to_owned(), Source::Folder(name.to_owned()));
     }
 
     /// `key` is where the recipe names them.
     fn pretrained(&mut self, name: &str, key: String) {
         if name != RANDOM {
-            self.0.insert(
-                PRETRAINED.to_owned(),
-                Source::Weights {
-                    name: name.to_owned(),
-                    key,
-                },
-            );
+            self.0.insert(PRETRAINED.to_owned(), Source::Weights { name: name.to_owned(), key });
         }
     }
 
@@ -63,17 +55,8 @@ struct Planner<'a, P: Plugin> {
 
 pub fn plan<P: Plugin>(recipe: &Recipe<P>, selection: &Selection, supply: &Supply) -> Result<Plan> {
     let scope = &Scope::new(recipe, selection, supply)?;
-    let mut planner = Planner {
-        recipe,
-        scope,
-        tasks: Vec::new(),
-        planned: BTreeSet::new(),
-    };
-    let members: Vec<&str> = scope
-        .members
-        .iter()
-        .map(|&place| recipe.names()[place])
-        .collect();
+    let mut planner = Planner { recipe, scope, tasks: Vec::new(), planned: BTreeSet::new() };
+    let members: Vec<&str> = scope.members.iter().map(|&place| recipe.names()[place]).collect();
     let ensemble = match members.len() == recipe.members.len() {
         true => recipe.ensemble.clone(),
         false => recipe
@@ -97,11 +80,7 @@ pub fn plan<P: Plugin>(recipe: &Recipe<P>, selection: &Selection, supply: &Suppl
             .map(|input| (input.name.to_owned(), input.about.to_owned()))
             .collect(),
         tasks: planner.tasks,
-        products: Products {
-            folds,
-            report,
-            submission,
-        },
+        products: Products { folds, report, submission },
     })
 }
 
@@ -116,12 +95,7 @@ impl<P: Plugin> Planner<'_, P> {
             let mut needs = Needs::default();
             let job = describe(self, &mut needs)?;
             let (name, settings) = (artifact.task.clone(), serde_json::to_value(&job)?);
-            self.tasks.push(Task {
-                name,
-                settings,
-                inputs: needs.0,
-                computes: job.computes(),
-            });
+            self.tasks.push(Task { name, settings, inputs: needs.0, computes: job.computes() });
         }
         Ok(artifact)
     }
@@ -137,11 +111,8 @@ impl<P: Plugin> Planner<'_, P> {
                 needs.artifact(planner.folds(&set)?);
             }
             for &place in &scope.members {
-                let held_out = scope
-                    .scored()
-                    .into_iter()
-                    .filter(|_| scope.holds_out)
-                    .map(Subject::HeldOut);
+                let held_out =
+                    scope.scored().into_iter().filter(|_| scope.holds_out).map(Subject::HeldOut);
                 let passes = ensemble.training_passes(&recipe.members[place].name).len();
                 let subjects: Vec<_> = held_out
                     .chain((0..passes).filter(|_| on_training).map(Subject::Training))
@@ -184,21 +155,14 @@ impl<P: Plugin> Planner<'_, P> {
                     networks.push((member.name.clone(), fold));
                 }
             }
-            Ok(Job::Submission(Submit {
-                data: recipe.data.clone(),
-                ensemble,
-                networks,
-            }))
+            Ok(Job::Submission(Submit { data: recipe.data.clone(), ensemble, networks }))
         })
     }
 }
 
 fn optimism<P: Plugin>(recipe: &Recipe<P>, scope: &Scope) -> Vec<String> {
     let any = |test: fn(&Member<P>) -> bool| {
-        scope
-            .trained
-            .iter()
-            .any(|&place| test(&recipe.members[place]))
+        scope.trained.iter().any(|&place| test(&recipe.members[place]))
     };
     let reasons = [
         (
@@ -210,9 +174,5 @@ fn optimism<P: Plugin>(recipe: &Recipe<P>, scope: &Scope) -> Vec<String> {
             "labels are cleaned by networks that trained on the scored rows",
         ),
     ];
-    reasons
-        .into_iter()
-        .filter(|(holds, _)| *holds)
-        .map(|(_, why)| why.to_owned())
-        .collect()
+    reasons.into_iter().filter(|(holds, _)| *holds).map(|(_, why)| why.to_owned()).collect()
 }

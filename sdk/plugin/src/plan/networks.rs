@@ -16,50 +16,44 @@ impl<P: Plugin> Planner<'_, P> {
         subject: Subject,
     ) -> Result<Artifact> {
         let (recipe, member) = (self.recipe, &self.recipe.members[place]);
-        self.once(
-            artifacts::predictions(&member.name, fold, &subject),
-            |planner, needs| {
-                needs.artifact(planner.set(subject.set())?);
-                if !matches!(subject, Subject::All(_)) {
-                    needs.artifact(planner.folds(subject.set())?);
+        self.once(artifacts::predictions(&member.name, fold, &subject), |planner, needs| {
+            needs.artifact(planner.set(subject.set())?);
+            if !matches!(subject, Subject::All(_)) {
+                needs.artifact(planner.folds(subject.set())?);
+            }
+            let mut weights = Vec::new();
+            if member.is_trained() {
+                for (epoch, snapshot) in planner.training(place, Some(fold), member.regime())? {
+                    needs.artifact(snapshot.clone());
+                    weights.push((epoch, Weights::Trained(snapshot)));
                 }
-                let mut weights = Vec::new();
-                if member.is_trained() {
-                    for (epoch, snapshot) in planner.training(place, Some(fold), member.regime())? {
-                        needs.artifact(snapshot.clone());
-                        weights.push((epoch, Weights::Trained(snapshot)));
-                    }
-                } else {
-                    planner.pretrained(place, needs);
-                    weights.push((0, Weights::Original));
+            } else {
+                planner.pretrained(place, needs);
+                weights.push((0, Weights::Original));
+            }
+            let mut blueprint = member.blueprint();
+            let views = match subject {
+                Subject::All(_) => member.views.clone(),
+                Subject::HeldOut(_) => member.held_out_views().to_vec(),
+                Subject::Training(pass) => {
+                    blueprint
+                        .evaluate
+                        .extend(recipe.ensemble.training_passes(&member.name).swap_remove(pass));
+                    vec![host_vision::View::default()]
                 }
-                let mut blueprint = member.blueprint();
-                let views = match subject {
-                    Subject::All(_) => member.views.clone(),
-                    Subject::HeldOut(_) => member.held_out_views().to_vec(),
-                    Subject::Training(pass) => {
-                        blueprint.evaluate.extend(
-                            recipe
-                                .ensemble
-                                .training_passes(&member.name)
-                                .swap_remove(pass),
-                        );
-                        vec![host_vision::View::default()]
-                    }
-                };
-                Ok(Job::Predict(Predict {
-                    data: recipe.data.clone(),
-                    seed: recipe.seed,
-                    member: member.name.clone(),
-                    fold,
-                    blueprint,
-                    targets: member.targets(&recipe.data.labels().targets),
-                    weights,
-                    subject,
-                    views,
-                }))
-            },
-        )
+            };
+            Ok(Job::Predict(Predict {
+                data: recipe.data.clone(),
+                seed: recipe.seed,
+                member: member.name.clone(),
+                fold,
+                blueprint,
+                targets: member.targets(&recipe.data.labels().targets),
+                weights,
+                subject,
+                views,
+            }))
+        })
     }
 
     /// The snapshots of a fold, or with no fold those of pretraining, by their epochs.
@@ -74,18 +68,14 @@ impl<P: Plugin> Planner<'_, P> {
             |(epoch, file): (usize, String)| (epoch, artifacts::weights(&member.name, fold, &file));
         let files: Vec<_> = snapshots(&regime.stages).into_iter().map(file).collect();
         self.once(files[0].1.clone(), |planner, needs| {
-            let pretrain = member
-                .pretrain
-                .as_ref()
-                .filter(|it| fold.is_some() && scope.has_input(&it.input));
+            let pretrain =
+                member.pretrain.as_ref().filter(|it| fold.is_some() && scope.has_input(&it.input));
             let start = pretrain
                 .map(|pretrain| planner.training(place, None, member.pretraining(pretrain)));
             match start.transpose()?.and_then(|mut snapshots| snapshots.pop()) {
-                Some((_, last)) => drop(
-                    needs
-                        .0
-                        .insert(PRETRAINED.to_owned(), Source::Artifact(last)),
-                ),
+                Some((_, last)) => {
+                    drop(needs.0.insert(PRETRAINED.to_owned(), Source::Artifact(last)))
+                }
                 None => planner.pretrained(place, needs),
             }
             let (rows, sets) = planner.rows(place, fold)?;
@@ -117,9 +107,6 @@ impl<P: Plugin> Planner<'_, P> {
     }
 
     fn pretrained(&self, place: usize, needs: &mut Needs) {
-        needs.pretrained(
-            &self.recipe.members[place].weights,
-            format!("members.{place}.weights"),
-        );
+        needs.pretrained(&self.recipe.members[place].weights, format!("members.{place}.weights"));
     }
 }

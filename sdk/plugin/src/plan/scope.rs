@@ -29,16 +29,12 @@ impl Scope {
         supply: &Supply,
     ) -> Result<Self> {
         let places = |names: &[String]| {
-            names
-                .iter()
-                .map(|name| recipe.place_of(name))
-                .collect::<Result<Vec<_>>>()
+            names.iter().map(|name| recipe.place_of(name)).collect::<Result<Vec<_>>>()
         };
         let (picked, teachers) = (places(&selection.members)?, places(&recipe.teachers)?);
         let all = || 0..recipe.members.len();
-        let members: Vec<_> = all()
-            .filter(|place| picked.is_empty() || picked.contains(place))
-            .collect();
+        let members: Vec<_> =
+            all().filter(|place| picked.is_empty() || picked.contains(place)).collect();
 
         let fold_count = fold_count(recipe, supply.given.get(DATA).map(AsRef::as_ref))?;
         if let Some(fold) = selection.folds.iter().find(|&&fold| fold >= fold_count) {
@@ -51,18 +47,10 @@ impl Scope {
             .filter(|fold| selection.folds.is_empty() || selection.folds.contains(fold));
 
         let known = P::Data::INPUTS;
-        let mut named = supply
-            .given
-            .keys()
-            .filter(|name| *name != DATA)
-            .chain(&supply.without);
+        let mut named = supply.given.keys().filter(|name| *name != DATA).chain(&supply.without);
         if let Some(name) = named.find(|name| known.iter().all(|input| input.name != *name)) {
             let names: Vec<_> = known.iter().map(|input| input.name).collect();
-            let known = if names.is_empty() {
-                "none".to_owned()
-            } else {
-                names.join(", ")
-            };
+            let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
             return Err(Failure::input(format!(
                 "there is no input `{name}`; this plugin has {known}"
             )));
@@ -72,27 +60,18 @@ impl Scope {
             !supply.without.contains(name) && (is_there || recipe.inputs == Inputs::Required)
         };
         let is_taught = |member: &Member<P>| {
-            let has_pseudo_labels = member
-                .pseudo_labels
-                .as_ref()
-                .is_some_and(|it| is_on(&it.input));
+            let has_pseudo_labels =
+                member.pseudo_labels.as_ref().is_some_and(|it| is_on(&it.input));
             member.is_trained() && (member.clean.is_some() || has_pseudo_labels)
         };
-        let needs_teachers = members
-            .iter()
-            .any(|&place| is_taught(&recipe.members[place]));
+        let needs_teachers = members.iter().any(|&place| is_taught(&recipe.members[place]));
         let takes_part =
             |place: &usize| members.contains(place) || (needs_teachers && teachers.contains(place));
-        let trained: Vec<_> = all()
-            .filter(takes_part)
-            .filter(|&place| recipe.members[place].is_trained())
-            .collect();
+        let trained: Vec<_> =
+            all().filter(takes_part).filter(|&place| recipe.members[place].is_trained()).collect();
         let is_read = |input: &Input| {
-            let reads = |&place: &usize| {
-                recipe.members[place]
-                    .inputs()
-                    .any(|name| name == input.name)
-            };
+            let reads =
+                |&place: &usize| recipe.members[place].inputs().any(|name| name == input.name);
             is_on(input.name) && trained.iter().any(reads)
         };
         let inputs = known.iter().copied().filter(is_read).collect();
@@ -124,26 +103,14 @@ impl Scope {
 
     /// The folds that a member wishes for, or all of this run's if it has none of them.
     pub fn test_folds(&self, wished: &[u32]) -> Vec<u32> {
-        let present: Vec<_> = self
-            .folds
-            .iter()
-            .copied()
-            .filter(|fold| wished.contains(fold))
-            .collect();
-        if present.is_empty() {
-            self.folds.clone()
-        } else {
-            present
-        }
+        let present: Vec<_> =
+            self.folds.iter().copied().filter(|fold| wished.contains(fold)).collect();
+        if present.is_empty() { self.folds.clone() } else { present }
     }
 
     fn sets_where(&self, keep: impl Fn(&&Input) -> bool) -> Vec<String> {
         let inputs = self.inputs.iter().filter(keep).map(|input| input.name);
-        [TRAIN]
-            .into_iter()
-            .chain(inputs)
-            .map(str::to_owned)
-            .collect()
+        [TRAIN].into_iter().chain(inputs).map(str::to_owned).collect()
     }
 }
 
@@ -159,11 +126,7 @@ pub fn fold_count<P: Plugin>(recipe: &Recipe<P>, data: Option<&Path>) -> Result<
                 data.ok_or_else(|| Failure::recipe("folds", "folds from a column need --data"))?;
             let given =
                 Sheet::read(&data.join(recipe.data.labels().file), &[column])?.texts(column)?;
-            let rows = Rows {
-                labels: &[vec![0; given.len()]],
-                groups: None,
-                given: Some(&given),
-            };
+            let rows = Rows { labels: &[vec![0; given.len()]], groups: None, given: Some(&given) };
             recipe.folds.assign(&rows)?.count
         }
     };

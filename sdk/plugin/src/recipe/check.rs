@@ -39,11 +39,7 @@ impl At {
         let Some(value) = value.into() else {
             return Ok(());
         };
-        let why = format_args!(
-            "must be from {} to {}, not {value}",
-            range.start(),
-            range.end()
-        );
+        let why = format_args!("must be from {} to {}, not {value}", range.start(), range.end());
         self.require(key, range.contains(&value), why)
     }
 }
@@ -58,32 +54,16 @@ pub fn recipe<P: Plugin>(recipe: &Recipe<P>) -> Result<()> {
         let is_plain = |letter: char| letter.is_alphanumeric() || "-_".contains(letter);
         let plain = (1..=100).contains(&name.len()) && name.chars().all(is_plain);
         at.require("name", plain, "must be 1 to 100 letters, digits, - or _")?;
-        at.require(
-            "name",
-            !names[..place].contains(&name.as_str()),
-            "another member has it",
-        )?;
+        at.require("name", !names[..place].contains(&name.as_str()), "another member has it")?;
         network(&at, member)?;
         images(&at, member, &recipe.ensemble)?;
         training(&at, member, &recipe.folds)?;
         classes(&at, member, &labels.targets, &recipe.ensemble)?;
         inputs(&at, member, &labels.targets)?;
         if member.is_taught() {
-            let key = if member.clean.is_some() {
-                "clean"
-            } else {
-                "pseudo_labels"
-            };
-            at.require(
-                key,
-                labels.targets.len() == 1,
-                "needs a competition with one target",
-            )?;
-            at.require(
-                key,
-                !recipe.teachers.is_empty(),
-                "needs `teachers` at the recipe's top",
-            )?;
+            let key = if member.clean.is_some() { "clean" } else { "pseudo_labels" };
+            at.require(key, labels.targets.len() == 1, "needs a competition with one target")?;
+            at.require(key, !recipe.teachers.is_empty(), "needs `teachers` at the recipe's top")?;
             at.require(
                 key,
                 !recipe.teachers.contains(name),
@@ -99,18 +79,11 @@ pub fn recipe<P: Plugin>(recipe: &Recipe<P>) -> Result<()> {
             format_args!("`{name}` is no member that is trained on the competition's classes");
         at.key("teachers").require(&place.to_string(), fits, why)?;
     }
-    recipe
-        .duplicates
-        .iter()
-        .try_for_each(|it| duplicates(&at.key("duplicates"), it))?;
+    recipe.duplicates.iter().try_for_each(|it| duplicates(&at.key("duplicates"), it))?;
     at.check("ensemble", recipe.ensemble.check(&names))?;
     at.check("ensemble", recipe.ensemble.scoring().check())?;
     let starved = recipe.ensemble.fits_on() == FitsOn::HeldOut && recipe.folds == Folds::None {};
-    at.require(
-        "ensemble",
-        !starved,
-        format_args!("{} {NO_HELD_OUT}", recipe.ensemble.name()),
-    )
+    at.require("ensemble", !starved, format_args!("{} {NO_HELD_OUT}", recipe.ensemble.name()))
 }
 
 fn network<P: Plugin>(at: &At, member: &Member<P>) -> Result<()> {
@@ -121,35 +94,20 @@ fn network<P: Plugin>(at: &At, member: &Member<P>) -> Result<()> {
     let (mean, std) = (&member.normalize.mean, &member.normalize.std);
     let why = "`mean` and `std` need one value, or one for each channel";
     at.require("normalize", fits(mean) && fits(std), why)?;
-    std.iter()
-        .try_for_each(|&std| at.within("normalize.std", std, 1e-6..=1e6))
+    std.iter().try_for_each(|&std| at.within("normalize.std", std, 1e-6..=1e6))
 }
 
 fn images<P: Plugin>(at: &At, member: &Member<P>, ensemble: &P::Ensemble) -> Result<()> {
     let size = member.size;
     let pipeline = |key, steps: &[Step]| at.check(key, Pipeline::new(steps, size));
-    let (prepare, evaluate) = (
-        pipeline("prepare", &member.prepare)?,
-        pipeline("evaluate", &member.evaluate)?,
-    );
-    at.require(
-        "prepare",
-        !prepare.is_random(),
-        "is cached, so random steps belong in `augment`",
-    )?;
-    at.require(
-        "evaluate",
-        !evaluate.is_random(),
-        "must have no random step",
-    )?;
+    let (prepare, evaluate) =
+        (pipeline("prepare", &member.prepare)?, pipeline("evaluate", &member.evaluate)?);
+    at.require("prepare", !prepare.is_random(), "is cached, so random steps belong in `augment`")?;
+    at.require("evaluate", !evaluate.is_random(), "must have no random step")?;
     let ends_at_size =
         |steps: &Pipeline| steps.output_size_from(prepare.output_size()) == Some(size);
     let why = format!("must always end at the model's size, {size}; add {{ name = \"resize\" }}");
-    at.require(
-        "augment",
-        ends_at_size(&pipeline("augment", &member.augment)?),
-        &why,
-    )?;
+    at.require("augment", ends_at_size(&pipeline("augment", &member.augment)?), &why)?;
     at.require("evaluate", ends_at_size(&evaluate), &why)?;
     for pass in ensemble.training_passes(&member.name) {
         let (at, steps) = (At(String::new()), [&member.evaluate[..], &pass].concat());
@@ -161,27 +119,14 @@ fn images<P: Plugin>(at: &At, member: &Member<P>, ensemble: &P::Ensemble) -> Res
     }
 
     let views = |key, views: &[View]| {
-        at.require(
-            key,
-            !views.is_empty(),
-            "needs at least one; `[{}]` is the image as it is",
-        )?;
-        views
-            .iter()
-            .try_for_each(|view| at.check(key, view.check(size)))
+        at.require(key, !views.is_empty(), "needs at least one; `[{}]` is the image as it is")?;
+        views.iter().try_for_each(|view| at.check(key, view.check(size)))
     };
     views("views", &member.views)?;
     views("held_out_views", member.held_out_views())?;
-    member
-        .pair
-        .iter()
-        .try_for_each(|pair| at.check("pair", pair.check()))?;
+    member.pair.iter().try_for_each(|pair| at.check("pair", pair.check()))?;
     member.mix.iter().try_for_each(|mix| {
-        at.require(
-            "mix",
-            !member.model.mixes(),
-            "the model mixes samples already; keep one",
-        )?;
+        at.require("mix", !member.model.mixes(), "the model mixes samples already; keep one")?;
         at.check("mix", mix.check())
     })
 }
@@ -195,14 +140,8 @@ fn training<P: Plugin>(at: &At, member: &Member<P>, folds: &Folds) -> Result<()>
     stages(at, &member.stages, holds_out)?;
     if let Some(pretrain) = &member.pretrain {
         let at = at.key("pretrain");
-        pretrain
-            .loss
-            .iter()
-            .try_for_each(|loss| at.check("loss", loss.check()))?;
-        pretrain
-            .optimizer
-            .iter()
-            .try_for_each(|it| at.check("optimizer", it.check()))?;
+        pretrain.loss.iter().try_for_each(|loss| at.check("loss", loss.check()))?;
+        pretrain.optimizer.iter().try_for_each(|it| at.check("optimizer", it.check()))?;
         at.require("stages", !pretrain.stages.is_empty(), "needs at least one")?;
         stages(&at, &pretrain.stages, false)?;
     }
@@ -229,10 +168,7 @@ fn stages<T: Train>(at: &At, stages: &[Stage<T>], holds_out: bool) -> Result<()>
         at.within("average", stage.average, 0.0..=0.999_999)?;
         at.within("monitor_rows", stage.monitor_rows, 1..=100_000_000)?;
         at.check("schedule", stage.schedule.check())?;
-        stage
-            .optimizer
-            .iter()
-            .try_for_each(|it| at.check("optimizer", it.check()))?;
+        stage.optimizer.iter().try_for_each(|it| at.check("optimizer", it.check()))?;
         let why = "`best` needs held-out rows, and this training has none; use `last`";
         at.require("keep", holds_out || stage.keep == Keep::Last, why)?;
     }
@@ -262,60 +198,31 @@ fn classes<P: Plugin>(
     }
     if member.original_head.is_some() {
         at.check("original_head", member.targets(targets)[0].check())?;
-        at.require(
-            "original_head",
-            !member.is_trained(),
-            "is never trained; set `stages = []`",
-        )?;
+        at.require("original_head", !member.is_trained(), "is never trained; set `stages = []`")?;
         at.require("original_head", is_read, unread)
     } else {
-        at.require(
-            "stages",
-            member.is_trained(),
-            "needs at least one, or the heads stay random",
-        )
+        at.require("stages", member.is_trained(), "needs at least one, or the heads stay random")
     }
 }
 
 fn inputs<P: Plugin>(at: &At, member: &Member<P>, targets: &[Target]) -> Result<()> {
     let labelling = |at: &At, key, name: &str| {
         let known = P::Data::INPUTS.iter().find(|input| input.name == name);
-        let names: Vec<_> = P::Data::INPUTS
-            .iter()
-            .map(|input| format!("`{}`", input.name))
-            .collect();
-        let why = || {
-            format!(
-                "unknown variant `{name}`, expected one of {}",
-                names.join(", ")
-            )
-        };
+        let names: Vec<_> =
+            P::Data::INPUTS.iter().map(|input| format!("`{}`", input.name)).collect();
+        let why = || format!("unknown variant `{name}`, expected one of {}", names.join(", "));
         at.check(key, known.map(|input| input.labelling).ok_or_else(why))
     };
     for (place, extra) in member.extra.iter().enumerate() {
         let at = at.key("extra").key(place);
         let labelling = labelling(&at, "name", &extra.name)?;
-        at.require(
-            "name",
-            labelling != Labelling::None,
-            "has no labels; use `pseudo_labels`",
-        )?;
-        let repeated = member.extra[..place]
-            .iter()
-            .any(|other| other.name == extra.name);
+        at.require("name", labelling != Labelling::None, "has no labels; use `pseudo_labels`")?;
+        let repeated = member.extra[..place].iter().any(|other| other.name == extra.name);
         at.require("name", !repeated, "is listed twice")?;
         let why = "an input with classes of its own needs a map such as { 0 = 4 }";
-        at.require(
-            "classes",
-            extra.classes.is_some() || labelling != Labelling::Other,
-            why,
-        )?;
+        at.require("classes", extra.classes.is_some() || labelling != Labelling::Other, why)?;
         for &class in extra.classes.iter().flat_map(|map| map.values()) {
-            at.require(
-                "classes",
-                targets.len() == 1,
-                "needs a competition with one target",
-            )?;
+            at.require("classes", targets.len() == 1, "needs a competition with one target")?;
             at.within("classes", class as usize, 0..=targets[0].classes - 1)?;
         }
     }

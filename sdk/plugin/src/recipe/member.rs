@@ -77,10 +77,7 @@ pub struct Normalize {
 
 impl Default for Normalize {
     fn default() -> Self {
-        Self {
-            mean: vec![0.0],
-            std: vec![1.0],
-        }
+        Self { mean: vec![0.0], std: vec![1.0] }
     }
 }
 
@@ -123,9 +120,7 @@ impl<T: Train> Regime<T> {
 
     /// How many of so many rows one of the stage's epochs trains on.
     pub fn rows_per_epoch(&self, stage: &Stage<T>, rows: usize, batch: usize) -> usize {
-        stage.steps.map_or(rows, |steps| {
-            rows.min(steps.saturating_mul(batch * self.accumulate))
-        })
+        stage.steps.map_or(rows, |steps| rows.min(steps.saturating_mul(batch * self.accumulate)))
     }
 }
 
@@ -147,11 +142,7 @@ impl<P: Plugin> Member<P> {
             augment: self.augment.clone(),
             mix: self.mix.clone(),
             pair: self.pair.clone(),
-            flip_chance: if let Some(Clean::FlipAtRandom { p }) = self.clean {
-                p
-            } else {
-                0.0
-            },
+            flip_chance: if let Some(Clean::FlipAtRandom { p }) = self.clean { p } else { 0.0 },
             loss: self.loss.clone(),
             optimizer: self.optimizer.clone(),
             accumulate: self.accumulate,
@@ -173,17 +164,9 @@ impl<P: Plugin> Member<P> {
 
     /// What it predicts, which is the competition's targets unless it has classes of its own.
     pub fn targets(&self, competition: &[Target]) -> Vec<Target> {
-        let mapped = self
-            .classes
-            .iter()
-            .flatten()
-            .max()
-            .map(|&last| last as usize + 1);
+        let mapped = self.classes.iter().flatten().max().map(|&last| last as usize + 1);
         match self.original_head.or(mapped) {
-            Some(classes) => vec![Target {
-                name: competition[0].name.clone(),
-                classes,
-            }],
+            Some(classes) => vec![Target { name: competition[0].name.clone(), classes }],
             None => competition.to_vec(),
         }
     }
@@ -206,10 +189,6 @@ impl<P: Plugin> Member<P> {
         let extra = self.extra.iter().map(|extra| &extra.name);
         let pseudo = self.pseudo_labels.iter().map(|pseudo| &pseudo.input);
         let pretrain = self.pretrain.iter().map(|pretrain| &pretrain.input);
-        extra
-            .chain(pseudo)
-            .chain(pretrain)
-            .map(String::as_str)
-            .filter(|_| self.is_trained())
+        extra.chain(pseudo).chain(pretrain).map(String::as_str).filter(|_| self.is_trained())
     }
 }

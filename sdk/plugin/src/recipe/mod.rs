@@ -20,14 +20,7 @@ use host_abi::Fault;
 pub const RANDOM: &str = "random";
 
 /// Tables that `false` turns off, whether or not an earlier layer of the recipe had them.
-const SWITCHABLE: [&str; 6] = [
-    "clean",
-    "duplicates",
-    "mix",
-    "pair",
-    "pretrain",
-    "pseudo_labels",
-];
+const SWITCHABLE: [&str; 6] = ["clean", "duplicates", "mix", "pair", "pretrain", "pseudo_labels"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, bound = "")]
@@ -64,43 +57,29 @@ impl<P: Plugin> Recipe<P> {
         let members = tree.get_mut("members").and_then(Value::as_array_mut);
         members.into_iter().flatten().for_each(switch_off);
         if let Some(fields) = tree.as_object_mut() {
-            fields
-                .entry("ensemble")
-                .or_insert_with(|| serde_json::json!({}));
+            fields.entry("ensemble").or_insert_with(|| serde_json::json!({}));
         }
         let recipe: Self = serde_path_to_error::deserialize(tree).map_err(|error| {
             let key = |segment: &Segment| match segment {
                 Segment::Seq { index } => index.to_string(),
                 other => other.to_string(),
             };
-            Failure::new(
-                Fault::Recipe(error.path().iter().map(key).collect()),
-                error.inner(),
-            )
+            Failure::new(Fault::Recipe(error.path().iter().map(key).collect()), error.inner())
         })?;
         check::recipe(&recipe)?;
         Ok(recipe)
     }
 
     pub fn names(&self) -> Vec<&str> {
-        self.members
-            .iter()
-            .map(|member| member.name.as_str())
-            .collect()
+        self.members.iter().map(|member| member.name.as_str()).collect()
     }
 
     /// The place of the member that `--member` names.
     pub fn place_of(&self, name: &str) -> Result<usize> {
         let names = self.names();
-        names
-            .iter()
-            .position(|known| *known == name)
-            .ok_or_else(|| {
-                Failure::input(format!(
-                    "there is no member `{name}`; choose from {}",
-                    names.join(", ")
-                ))
-            })
+        names.iter().position(|known| *known == name).ok_or_else(|| {
+            Failure::input(format!("there is no member `{name}`; choose from {}", names.join(", ")))
+        })
     }
 }
 

@@ -46,14 +46,9 @@ pub fn snapshots<T: Train>(stages: &[Stage<T>]) -> Vec<(usize, String)> {
     let total = stages.iter().map(|stage| stage.epochs).sum();
     let (mut files, mut before) = (Vec::new(), 0);
     for stage in stages {
-        let is_due = |epoch: &usize| {
-            stage
-                .snapshot_every
-                .is_some_and(|every| epoch.is_multiple_of(every))
-        };
-        let epochs = (1..=stage.epochs)
-            .filter(is_due)
-            .map(|epoch| before + epoch);
+        let is_due =
+            |epoch: &usize| stage.snapshot_every.is_some_and(|every| epoch.is_multiple_of(every));
+        let epochs = (1..=stage.epochs).filter(is_due).map(|epoch| before + epoch);
         let early = epochs.filter(|&epoch| epoch < total);
         files.extend(early.map(|epoch| (epoch, format!("epoch-{epoch}.safetensors"))));
         before += stage.epochs;

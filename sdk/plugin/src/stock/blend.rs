@@ -46,23 +46,12 @@ impl Blend {
     }
 
     fn opinions(&self, predictions: &Predictions) -> Result<Opinions> {
-        let mut opinions = Opinions {
-            members: Vec::new(),
-            extra: Vec::new(),
-        };
+        let mut opinions = Opinions { members: Vec::new(), extra: Vec::new() };
         for (member, own) in predictions.by_member() {
             let probabilities = own.mean_probabilities(0);
-            for feature in self
-                .features
-                .iter()
-                .filter(|feature| feature.name == member)
-            {
+            for feature in self.features.iter().filter(|feature| feature.name == member) {
                 opinions.extra.push(match feature.probability_of {
-                    None => probabilities
-                        .argmax()
-                        .iter()
-                        .map(|&class| class as f32)
-                        .collect(),
+                    None => probabilities.argmax().iter().map(|&class| class as f32).collect(),
                     Some(class) if class < probabilities.columns() => {
                         probabilities.iter_rows().map(|row| row[class]).collect()
                     }
@@ -85,34 +74,21 @@ impl Ensemble for Blend {
 
     fn check(&self, members: &[&str]) -> Result<(), String> {
         self.blend.check().map_err(|why| format!("blend: {why}"))?;
-        self.compare
-            .iter()
-            .try_for_each(Method::check)
-            .map_err(|why| format!("compare: {why}"))?;
-        match self
-            .features
-            .iter()
-            .find(|feature| !members.contains(&feature.name.as_str()))
-        {
+        self.compare.iter().try_for_each(Method::check).map_err(|why| format!("compare: {why}"))?;
+        match self.features.iter().find(|feature| !members.contains(&feature.name.as_str())) {
             Some(Feature { name, .. }) => Err(format!("features: no member is named `{name}`")),
             None => Ok(()),
         }
     }
 
     fn narrowed(&self, members: &[&str]) -> Result<Self, String> {
-        match members
-            .iter()
-            .filter(|member| self.has_a_say(member))
-            .count()
-        {
-            0 => Err(
-                "these members only feed the stack; choose one that predicts the target too".into(),
-            ),
+        match members.iter().filter(|member| self.has_a_say(member)).count() {
+            0 => {
+                Err("these members only feed the stack; choose one that predicts the target too"
+                    .into())
+            }
             // The point of trying one model is its own score.
-            1 if members.len() == 1 => Ok(Self {
-                metric: self.metric,
-                ..Self::default()
-            }),
+            1 if members.len() == 1 => Ok(Self { metric: self.metric, ..Self::default() }),
             _ => Ok(self.clone()),
         }
     }
@@ -122,18 +98,11 @@ impl Ensemble for Blend {
     }
 
     fn scoring(&self) -> Scoring {
-        Scoring {
-            metric: self.metric,
-            weights: Vec::new(),
-        }
+        Scoring { metric: self.metric, weights: Vec::new() }
     }
 
     fn fits_on(&self) -> FitsOn {
-        if self.blend.is_fitted() {
-            FitsOn::HeldOut
-        } else {
-            FitsOn::Nothing
-        }
+        if self.blend.is_fitted() { FitsOn::HeldOut } else { FitsOn::Nothing }
     }
 
     fn needs_lightgbm(&self) -> bool {
@@ -142,10 +111,8 @@ impl Ensemble for Blend {
 
     fn fit(&self, evidence: &Evidence, tools: &Tools) -> Result<Fitted> {
         let opinions = self.opinions(&evidence.passes[0])?;
-        (self
-            .blend
-            .fit(&opinions, &evidence.truth[0], tools.lightgbm.as_ref()))
-        .map_err(Failure::task)
+        (self.blend.fit(&opinions, &evidence.truth[0], tools.lightgbm.as_ref()))
+            .map_err(Failure::task)
     }
 
     fn apply(
@@ -155,8 +122,7 @@ impl Ensemble for Blend {
         tools: &Tools,
     ) -> Result<Vec<Decision>> {
         let decision =
-            self.blend
-                .apply(fits, &self.opinions(predictions)?, tools.lightgbm.as_ref());
+            self.blend.apply(fits, &self.opinions(predictions)?, tools.lightgbm.as_ref());
         Ok(vec![decision.map_err(Failure::task)?])
     }
 
@@ -170,10 +136,7 @@ impl Ensemble for Blend {
         _: &Tools,
     ) -> Result<Vec<(String, Vec<Decision>)>> {
         let alone = |(member, own): (String, Predictions)| {
-            (
-                member,
-                vec![Decision::from_probabilities(own.mean_probabilities(0))],
-            )
+            (member, vec![Decision::from_probabilities(own.mean_probabilities(0))])
         };
         let voters = predictions.filter(|each| self.has_a_say(&each.member));
         Ok(voters.by_member().into_iter().map(alone).collect())
@@ -181,11 +144,6 @@ impl Ensemble for Blend {
 
     fn alternatives(&self) -> Vec<Self> {
         let others = self.compare.iter().filter(|other| **other != self.blend);
-        others
-            .map(|other| Self {
-                blend: other.clone(),
-                ..self.clone()
-            })
-            .collect()
+        others.map(|other| Self { blend: other.clone(), ..self.clone() }).collect()
     }
 }

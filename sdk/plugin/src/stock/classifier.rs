@@ -16,10 +16,7 @@ impl Model for ModelConfig {
         input: Input,
         targets: &[Target],
     ) -> host_nn::Result<Box<dyn Network>> {
-        let outputs: Vec<_> = targets
-            .iter()
-            .map(|it| (it.name.as_str(), it.classes))
-            .collect();
+        let outputs: Vec<_> = targets.iter().map(|it| (it.name.as_str(), it.classes)).collect();
         Ok(Box::new(Classifier::new(scope, self, input, &outputs)?))
     }
 

@@ -27,7 +27,7 @@ impl Train for LossConfig {
         const ANY_CLASSES: usize = 3;
         if self.output_width(ANY_CLASSES) != ANY_CLASSES {
             return Err(
-                "this model gives one logit for each class; choose a classification loss".into(),
+                "this model gives one logit for each class; choose a classification loss".into()
             );
         }
         Self::check(self)
@@ -59,8 +59,6 @@ pub fn weighted_loss(
     let terms: Vec<_> = class_counts.iter().zip(weights).map(term).collect();
     Box::new(move |outputs, truths, _| {
         let targets = terms.iter().zip(outputs).zip(truths);
-        targets
-            .map(|(((loss, share), output), truth)| loss.of(output, truth) * *share)
-            .sum()
+        targets.map(|(((loss, share), output), truth)| loss.of(output, truth) * *share).sum()
     })
 }

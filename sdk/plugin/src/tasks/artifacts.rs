@@ -48,19 +48,12 @@ impl fmt::Display for Subject {
 }
 
 fn artifact(task: impl Into<String>, file: impl Into<String>) -> Artifact {
-    Artifact {
-        task: task.into(),
-        file: file.into(),
-    }
+    Artifact { task: task.into(), file: file.into() }
 }
 
 /// The competition's own sets need no name.
 fn of_set(task: &str, set: &str) -> String {
-    if [TRAIN, TEST].contains(&set) {
-        task.to_owned()
-    } else {
-        format!("{task}/{set}")
-    }
+    if [TRAIN, TEST].contains(&set) { task.to_owned() } else { format!("{task}/{set}") }
 }
 
 /// A member's networks are its folds', and with no fold the one that they all start from.

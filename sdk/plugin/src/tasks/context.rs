@@ -37,9 +37,7 @@ impl Context<'_> {
     }
 
     pub fn read<T: DeserializeOwned>(&self, artifact: &Artifact) -> Result<T> {
-        Ok(serde_json::from_slice(&fs_err::read(
-            self.input(artifact)?,
-        )?)?)
+        Ok(serde_json::from_slice(&fs_err::read(self.input(artifact)?)?)?)
     }
 
     pub fn folder(&self, name: &str) -> Result<Folder> {
@@ -53,9 +51,7 @@ impl Context<'_> {
 
     /// The fold that holds out each row of a set.
     pub fn folds(&self, set: &str) -> Result<Vec<Option<u32>>> {
-        Ok(Assignment::read(self.input(&artifacts::folds(set))?)?
-            .1
-            .held_out_in)
+        Ok(Assignment::read(self.input(&artifacts::folds(set))?)?.1.held_out_in)
     }
 
     /// The rows of the subject's set that it covers, in order.
@@ -66,9 +62,7 @@ impl Context<'_> {
             Subject::Training(_) => false,
         };
         let folds = self.folds(&set.name)?;
-        Ok((0..set.rows())
-            .filter(|&row| (folds[row] == Some(fold)) == held_out)
-            .collect())
+        Ok((0..set.rows()).filter(|&row| (folds[row] == Some(fold)) == held_out).collect())
     }
 
     /// What these members' networks of one fold predicted.
@@ -95,19 +89,13 @@ impl Context<'_> {
         size: Size,
         memory: u64,
     ) -> Result<Pictures> {
-        let cache = Cache {
-            memory: memory.min(self.0.cache.memory),
-            ..self.0.cache.clone()
-        };
+        let cache = Cache { memory: memory.min(self.0.cache.memory), ..self.0.cache.clone() };
         Pictures::open(data, sets, &self.0.folders, prepare, size, &cache)
     }
 
     pub fn tools(&self, targets: Vec<Target>) -> Result<Tools> {
         let lightgbm = self.optional(LIGHTGBM).map(LightGbm::open).transpose();
-        Ok(Tools {
-            targets,
-            lightgbm: lightgbm.map_err(Failure::task)?,
-        })
+        Ok(Tools { targets, lightgbm: lightgbm.map_err(Failure::task)? })
     }
 
     pub fn output(&self, file: &str) -> PathBuf {
@@ -115,10 +103,7 @@ impl Context<'_> {
     }
 
     pub fn write(&self, artifact: &Artifact, value: &impl Serialize) -> Result<()> {
-        Ok(fs_err::write(
-            self.output(&artifact.file),
-            serde_json::to_vec(value)?,
-        )?)
+        Ok(fs_err::write(self.output(&artifact.file), serde_json::to_vec(value)?)?)
     }
 
     pub fn write_csv(

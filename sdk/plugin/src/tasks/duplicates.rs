@@ -38,11 +38,7 @@ pub struct FindDuplicates<P: Plugin> {
 
 impl<P: Plugin> FindDuplicates<P> {
     pub(super) fn run(self, context: &Context<'_>) -> Result<Outputs> {
-        let sets = self
-            .sets
-            .iter()
-            .map(|name| context.set(name))
-            .collect::<Result<Vec<_>>>()?;
+        let sets = self.sets.iter().map(|name| context.set(name)).collect::<Result<Vec<_>>>()?;
         let rows_of = |(place, set): (usize, &Set)| {
             (0..set.rows()).map(move |row| Sample { set: place, row })
         };
@@ -59,20 +55,12 @@ impl<P: Plugin> FindDuplicates<P> {
             let block = (start..prints.len().min(start + BLOCK as usize)).into_par_iter();
             let pairs = block
                 .flat_map_iter(|a| (0..a).filter(move |&b| is_near(a, b)).map(move |b| (a, b)));
-            pairs
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|(a, b)| groups.join(a, b, "hash"));
+            pairs.collect::<Vec<_>>().into_iter().for_each(|(a, b)| groups.join(a, b, "hash"));
         }
         let by_embedding = |embedding| {
             self.link_embeddings(embedding, sets.clone(), &samples, &mut groups, context)
         };
-        let numerics = self
-            .settings
-            .embedding
-            .as_ref()
-            .map(by_embedding)
-            .transpose()?;
+        let numerics = self.settings.embedding.as_ref().map(by_embedding).transpose()?;
 
         let copies = groups.members();
         tracing::info!("{} of {} images have a copy", copies.len(), samples.len());
@@ -86,15 +74,8 @@ impl<P: Plugin> FindDuplicates<P> {
                 found_by.to_owned(),
             ]
         };
-        context.write_csv(
-            &artifacts::duplicates().file,
-            &HEADER,
-            copies.into_iter().map(cells),
-        )?;
-        Ok(Outputs {
-            results: Vec::new(),
-            numerics,
-        })
+        context.write_csv(&artifacts::duplicates().file, &HEADER, copies.into_iter().map(cells))?;
+        Ok(Outputs { results: Vec::new(), numerics })
     }
 
     /// DBSCAN with two points to a cluster, which joins all neighbours within the radius.
@@ -112,26 +93,15 @@ impl<P: Plugin> FindDuplicates<P> {
         let blueprint = Blueprint {
             model: ModelConfig::new(embedding.backbone.clone()),
             size,
-            normalize: Normalize {
-                mean: vec![0.45],
-                std: vec![0.225],
-            },
+            normalize: Normalize { mean: vec![0.45], std: vec![0.225] },
             precision: Some(host_nn::Precision::Float32),
             batch: BATCH,
             prepare: Vec::new(),
             evaluate,
         };
-        let unused = [Target {
-            name: "unused".to_owned(),
-            classes: 2,
-        }];
-        let net = Net::new(
-            &blueprint,
-            P::Data::CHANNELS,
-            &unused,
-            context.compute(),
-            Seed::new(0),
-        )?;
+        let unused = [Target { name: "unused".to_owned(), classes: 2 }];
+        let net =
+            Net::new(&blueprint, P::Data::CHANNELS, &unused, context.compute(), Seed::new(0))?;
         context
             .optional(PRETRAINED)
             .iter()
@@ -151,17 +121,10 @@ impl<P: Plugin> FindDuplicates<P> {
         let features = tensor_of(&features[0][0]).to_device(net.device);
         let centred = &features - features.narrow(0, 0, own_rows).mean_dim(0, true, None);
         let units: Tensor = &centred / centred.norm_scalaropt_dim(2, 1, true).clamp_min(1e-12);
-        for (block, start) in units
-            .split(BLOCK, 0)
-            .iter()
-            .zip((0..).step_by(BLOCK as usize))
-        {
+        for (block, start) in units.split(BLOCK, 0).iter().zip((0..).step_by(BLOCK as usize)) {
             let earlier = units.narrow(0, 0, start + block.size()[0]);
-            let pairs = block
-                .matmul(&earlier.tr())
-                .ge(1.0 - embedding.radius)
-                .tril(start - 1)
-                .nonzero();
+            let pairs =
+                block.matmul(&earlier.tr()).ge(1.0 - embedding.radius).tril(start - 1).nonzero();
             let pairs = Vec::<i64>::try_from(pairs.reshape(-1)).map_err(Failure::task)?;
             for &[a, b] in pairs.as_chunks().0 {
                 groups.join((start + a) as usize, b as usize, "embedding");
@@ -176,10 +139,7 @@ pub fn read(path: &Path) -> Result<BTreeMap<(String, usize), u32>> {
     let sheet = Sheet::read(path, &HEADER)?;
     let whole = |row: &host_tables::Row<'_>, column| row.label(column, u32::MAX as usize);
     let entry = |row: host_tables::Row<'_>| {
-        Ok((
-            (row.text(1).to_owned(), whole(&row, 2)? as usize),
-            whole(&row, 0)?,
-        ))
+        Ok(((row.text(1).to_owned(), whole(&row, 2)? as usize), whole(&row, 0)?))
     };
     sheet.rows().map(entry).collect()
 }
@@ -192,10 +152,7 @@ struct Groups {
 
 impl Groups {
     fn new(size: usize) -> Self {
-        Self {
-            parents: (0..size).collect(),
-            found_by: vec![None; size],
-        }
+        Self { parents: (0..size).collect(), found_by: vec![None; size] }
     }
 
     fn first(&mut self, mut member: usize) -> usize {

@@ -54,9 +54,7 @@ impl<P: Plugin> Combine<P> {
                     "oof-{place}-{}.csv",
                     name.replace(|it: char| !it.is_alphanumeric(), "-")
                 );
-                report
-                    .scores
-                    .push(score(&report, &name, &file, held_out, decisions, context)?);
+                report.scores.push(score(&report, &name, &file, held_out, decisions, context)?);
             }
             report.scores.push(score(
                 &report,
@@ -83,15 +81,8 @@ impl<P: Plugin> Combine<P> {
 
         context.write(&artifacts::fitted(), &fits)?;
         context.write(&artifacts::report(), &report)?;
-        let tables = report
-            .scores
-            .into_iter()
-            .chain(report.inputs)
-            .map(|scored| scored.file);
-        Ok(Outputs {
-            results: tables.chain([artifacts::fitted().file]).collect(),
-            numerics: None,
-        })
+        let tables = report.scores.into_iter().chain(report.inputs).map(|scored| scored.file);
+        Ok(Outputs { results: tables.chain([artifacts::fitted().file]).collect(), numerics: None })
     }
 
     fn fit(
@@ -105,53 +96,31 @@ impl<P: Plugin> Combine<P> {
             FitsOn::Training => self.fit_on_training_rows(ensemble, tools, context)?,
             FitsOn::Nothing | FitsOn::HeldOut => Vec::new(),
         };
-        let Some(
-            held_out @ Gathered {
-                set,
-                rows,
-                folds,
-                predictions,
-            },
-        ) = held_out
-        else {
+        let Some(held_out @ Gathered { set, rows, folds, predictions }) = held_out else {
             return Ok((fits, None));
         };
         if ensemble.fits_on() == FitsOn::Nothing {
             return Ok((fits, Some(ensemble.apply(&[], predictions, tools)?)));
         }
         let (crossed, decisions) = cross_fit(folds, &held_out.truth()[0], |seen, unseen| {
-            let fit = match self
-                .folds
-                .iter()
-                .zip(&fits)
-                .find(|(fold, _)| **fold == folds[unseen[0]])
-            {
-                Some((_, own)) => own.clone(),
-                None => {
-                    let truth =
-                        set.truth(&seen.iter().map(|&place| rows[place]).collect::<Vec<_>>());
-                    let seed = context.seed(self.seed).at(unseen[0] as u64);
-                    ensemble.fit(
-                        &Evidence {
-                            passes: vec![predictions.select(seen)],
-                            truth,
-                            seed,
-                        },
-                        tools,
-                    )?
-                }
-            };
-            let decisions = ensemble.apply(
-                std::slice::from_ref(&fit),
-                &predictions.select(unseen),
-                tools,
-            )?;
+            let fit =
+                match self.folds.iter().zip(&fits).find(|(fold, _)| **fold == folds[unseen[0]]) {
+                    Some((_, own)) => own.clone(),
+                    None => {
+                        let truth =
+                            set.truth(&seen.iter().map(|&place| rows[place]).collect::<Vec<_>>());
+                        let seed = context.seed(self.seed).at(unseen[0] as u64);
+                        ensemble.fit(
+                            &Evidence { passes: vec![predictions.select(seen)], truth, seed },
+                            tools,
+                        )?
+                    }
+                };
+            let decisions =
+                ensemble.apply(std::slice::from_ref(&fit), &predictions.select(unseen), tools)?;
             Ok::<_, Failure>((fit, decisions))
         })?;
-        Ok((
-            if fits.is_empty() { crossed } else { fits },
-            Some(decisions),
-        ))
+        Ok((if fits.is_empty() { crossed } else { fits }, Some(decisions)))
     }
 
     /// One fit for each fold.
@@ -185,9 +154,7 @@ fn score(
     mut decisions: Vec<Decision>,
     context: &Context<'_>,
 ) -> Result<Scored> {
-    let scores = decisions
-        .iter()
-        .filter_map(|decision| decision.scores.as_ref());
+    let scores = decisions.iter().filter_map(|decision| decision.scores.as_ref());
     let size: usize = scores.map(Matrix::values).map(<[f32]>::len).sum();
     if size > MOST_SCORES_IN_A_TABLE && !report.scoring.metric.needs_scores() {
         for decision in &mut decisions {
@@ -195,8 +162,6 @@ fn score(
         }
     }
     let table = held_out.table(decisions);
-    table
-        .write(&context.output(file), &report.labels)
-        .map_err(Failure::task)?;
+    table.write(&context.output(file), &report.labels).map_err(Failure::task)?;
     Ok(Scored::of(report, name, file, &table))
 }

@@ -27,18 +27,12 @@ impl<P: Plugin> Deal<P> {
         let groups: Vec<String> = (0..set.rows()).map(group).collect();
         let given = match self.folds.column().filter(|_| self.set == TRAIN) {
             Some(column) => {
-                let sheet = context
-                    .folder(DATA)?
-                    .sheet(&self.data.labels().file, &[column])?;
+                let sheet = context.folder(DATA)?.sheet(&self.data.labels().file, &[column])?;
                 Some(sheet.texts(column)?)
             }
             None => None,
         };
-        let rows = Rows {
-            labels: &set.labels,
-            groups: Some(&groups),
-            given: given.as_deref(),
-        };
+        let rows = Rows { labels: &set.labels, groups: Some(&groups), given: given.as_deref() };
         let assignment = match self.folds.assign(&rows) {
             Ok(assignment) => assignment,
             Err(_) if self.set != TRAIN => in_turn(&groups, self.count),
@@ -57,8 +51,5 @@ fn in_turn(groups: &[String], count: u32) -> Assignment {
         let next = folds.len() as u32 % count;
         (count > 1).then_some(*folds.entry(group).or_insert(next))
     };
-    Assignment {
-        count: count as usize,
-        held_out_in: groups.iter().map(&mut fold_of).collect(),
-    }
+    Assignment { count: count as usize, held_out_in: groups.iter().map(&mut fold_of).collect() }
 }

@@ -39,12 +39,7 @@ impl Gathered {
         order.sort_by_key(|&place| places[place]);
         let (rows, folds) = order.iter().map(|&place| places[place]).unzip();
         let predictions = Predictions::concatenate(&parts).select(&order);
-        Ok(Some(Self {
-            set,
-            rows,
-            folds,
-            predictions,
-        }))
+        Ok(Some(Self { set, rows, folds, predictions }))
     }
 
     pub fn truth(&self) -> Vec<Vec<u32>> {
@@ -52,16 +47,7 @@ impl Gathered {
     }
 
     pub fn table(&self, decisions: Vec<Decision>) -> HeldOut {
-        let ids = self
-            .rows
-            .iter()
-            .map(|&row| self.set.ids[row].clone())
-            .collect();
-        HeldOut {
-            ids,
-            folds: self.folds.clone(),
-            truth: self.truth(),
-            decisions,
-        }
+        let ids = self.rows.iter().map(|&row| self.set.ids[row].clone()).collect();
+        HeldOut { ids, folds: self.folds.clone(), truth: self.truth(), decisions }
     }
 }

@@ -29,14 +29,7 @@ impl<P: Plugin> Index<P> {
         };
         let (cache, fingerprints, problems) =
             (&context.0.cache, self.fingerprints, Problems::default());
-        let mut survey = Survey {
-            data,
-            folder,
-            folder_name,
-            cache,
-            fingerprints,
-            problems,
-        };
+        let mut survey = Survey { data, folder, folder_name, cache, fingerprints, problems };
         for (name, samples) in wanted {
             if let Some((set, prints)) = survey.of(name, samples)? {
                 context.write(&artifacts::set(name), &set)?;
@@ -57,18 +50,10 @@ pub fn split_samples<D: Data>(data: &D, folder: &Folder, split: Split) -> Result
         Split::Train => {
             let (Labels { ids, values }, LabelSheet { targets, .. }) =
                 (folder.labels(&sheet)?, sheet);
-            Samples {
-                ids,
-                targets,
-                labels: values,
-                images,
-            }
+            Samples { ids, targets, labels: values, images }
         }
-        Split::Test => Samples {
-            ids: data.test_ids(folder)?,
-            targets: Vec::new(),
-            labels: Vec::new(),
-            images,
-        },
+        Split::Test => {
+            Samples { ids: data.test_ids(folder)?, targets: Vec::new(), labels: Vec::new(), images }
+        }
     })
 }

@@ -46,10 +46,7 @@ pub enum Job<P: Plugin> {
 impl<P: Plugin> Job<P> {
     /// Whether libtorch's numerics can reach its files.
     pub fn computes(&self) -> bool {
-        matches!(
-            self,
-            Self::Duplicates(_) | Self::Train(_) | Self::Predict(_)
-        )
+        matches!(self, Self::Duplicates(_) | Self::Train(_) | Self::Predict(_))
     }
 }
 

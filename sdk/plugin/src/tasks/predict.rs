@@ -44,18 +44,8 @@ impl<P: Plugin> Predict<P> {
         let samples: Vec<_> = rows.into_iter().map(|row| Sample { set: 0, row }).collect();
         // A random network is the same one in every fold.
         let start = Seed::new(self.seed).with(&self.member);
-        let net = Net::new(
-            blueprint,
-            P::Data::CHANNELS,
-            &self.targets,
-            context.compute(),
-            start,
-        )?;
-        let memory = if self.weights.len() > 1 {
-            available_memory() / 4
-        } else {
-            0
-        };
+        let net = Net::new(blueprint, P::Data::CHANNELS, &self.targets, context.compute(), start)?;
+        let memory = if self.weights.len() > 1 { available_memory() / 4 } else { 0 };
         let viewer = Viewer {
             pictures: &context.pictures(
                 &self.data,
@@ -81,10 +71,7 @@ impl<P: Plugin> Predict<P> {
                     .iter()
                     .try_for_each(|it| net.start_from(it, true))?,
             }
-            let views = viewer
-                .run(&samples, |pixels| net.infer(pixels))?
-                .into_iter()
-                .enumerate();
+            let views = viewer.run(&samples, |pixels| net.infer(pixels))?.into_iter().enumerate();
             all.extend(views.map(|(view, outputs)| Prediction {
                 member: self.member.clone(),
                 epoch,
@@ -94,9 +81,6 @@ impl<P: Plugin> Predict<P> {
         }
         let file = artifacts::predictions(&self.member, self.fold, &self.subject).file;
         Predictions::from_iter(all).write(&context.output(&file))?;
-        Ok(Outputs {
-            results: vec![file],
-            numerics: Some(net.numerics),
-        })
+        Ok(Outputs { results: vec![file], numerics: Some(net.numerics) })
     }
 }

@@ -39,18 +39,12 @@ impl ChooseRows {
     /// The sets that the rows can come from.
     pub fn sources(&self) -> Vec<String> {
         let labelled = self.labelled.iter().map(|extra| &extra.name);
-        labelled
-            .chain(self.pseudo_labels.iter().map(|pseudo| &pseudo.input))
-            .cloned()
-            .collect()
+        labelled.chain(self.pseudo_labels.iter().map(|pseudo| &pseudo.input)).cloned().collect()
     }
 
     pub(super) fn run(self, context: &Context<'_>) -> Result<Outputs> {
-        let sets = self
-            .sources()
-            .iter()
-            .map(|name| context.set(name))
-            .collect::<Result<Vec<_>>>()?;
+        let sets =
+            self.sources().iter().map(|name| context.set(name)).collect::<Result<Vec<_>>>()?;
         let mut left_out = Vec::new();
         let mut rows = Vec::new();
         for (place, extra) in self.labelled.iter().enumerate() {
@@ -73,11 +67,7 @@ impl ChooseRows {
                 labels: vec![class],
                 sometimes: None,
             };
-            rows.extend(
-                guesses
-                    .into_iter()
-                    .map(|guess| (row(guess), "pseudo-label")),
-            );
+            rows.extend(guesses.into_iter().map(|guess| (row(guess), "pseudo-label")));
         }
         left_out.extend(self.remove_copies(&mut rows, &sets, context)?);
         if let Some(classes) = &self.classes {
@@ -94,17 +84,9 @@ impl ChooseRows {
             )));
         }
 
-        training_rows::write(
-            &context.output(&artifacts::rows("", None).file),
-            &rows,
-            &sets,
-        )?;
+        training_rows::write(&context.output(&artifacts::rows("", None).file), &rows, &sets)?;
         let cells = |(Sample { set, row }, why): (Sample, &str)| {
-            vec![
-                sets[set].name.clone(),
-                sets[set].ids[row].clone(),
-                why.to_owned(),
-            ]
+            vec![sets[set].name.clone(), sets[set].ids[row].clone(), why.to_owned()]
         };
         context.write_csv(
             "left-out.csv",
@@ -120,11 +102,7 @@ impl ChooseRows {
             return Ok(vec![false; set.rows()]);
         }
         let is_own = |fold: u32| self.fold.is_none_or(|own| own == fold);
-        Ok(context
-            .folds(&set.name)?
-            .into_iter()
-            .map(|fold| fold.is_some_and(is_own))
-            .collect())
+        Ok(context.folds(&set.name)?.into_iter().map(|fold| fold.is_some_and(is_own)).collect())
     }
 
     fn labelled_rows(
@@ -140,19 +118,9 @@ impl ChooseRows {
                 Some(classes) => vec![*classes.get(&set.labels[0][row])?],
                 None => set.labels_of(row),
             };
-            Some((
-                Row {
-                    sample: Sample { set: place, row },
-                    labels,
-                    sometimes: None,
-                },
-                "label",
-            ))
+            Some((Row { sample: Sample { set: place, row }, labels, sometimes: None }, "label"))
         };
-        Ok((0..set.rows())
-            .filter(|&row| !held_out[row])
-            .filter_map(chosen)
-            .collect())
+        Ok((0..set.rows()).filter(|&row| !held_out[row]).filter_map(chosen).collect())
     }
 
     /// Removes each copy of a held-out image, and all but the first of other copies.
@@ -162,16 +130,11 @@ impl ChooseRows {
         sets: &[Set],
         context: &Context<'_>,
     ) -> Result<Vec<(Sample, &'static str)>> {
-        let groups = context
-            .optional(&artifacts::duplicates())
-            .map(duplicates::read)
-            .transpose()?;
+        let groups =
+            context.optional(&artifacts::duplicates()).map(duplicates::read).transpose()?;
         let groups = groups.unwrap_or_default();
-        let group = |set: &Set, row| {
-            groups
-                .get(&(set.name.clone(), row))
-                .map(|&it| Likeness::Group(it))
-        };
+        let group =
+            |set: &Set, row| groups.get(&(set.name.clone(), row)).map(|&it| Likeness::Group(it));
         let file = |set: &Set, row: usize| Likeness::File(set.images[row].digest());
 
         let mut forbidden = BTreeSet::new();
@@ -220,9 +183,7 @@ fn apply(
         Clean::Flip { share } | Clean::Drop { share } => share,
         Clean::FlipAtRandom { .. } => 1.0,
     };
-    let picked = by_class
-        .values()
-        .flat_map(|errors| &errors[..share_of(errors.len(), share)]);
+    let picked = by_class.values().flat_map(|errors| &errors[..share_of(errors.len(), share)]);
     let picked: BTreeMap<usize, u32> = picked.map(|guess| (guess.row, guess.class)).collect();
 
     let mut dropped = Vec::new();
@@ -255,31 +216,16 @@ mod tests {
         let sheet = Sheet::read(&data.join("predictions/cassava_oof_a.csv"), &["label"]).unwrap();
         let labels = sheet.labels("label", 5).unwrap();
         let columns = ["c0", "c1", "c2", "c3", "c4"].map(|name| sheet.column(name).unwrap());
-        let values = sheet
-            .rows()
-            .flat_map(|row| columns.map(|at| row.number(at).unwrap() as f32));
-        let classes = Matrix::new(5, values.collect())
-            .argmax()
-            .into_iter()
-            .enumerate();
+        let values = sheet.rows().flat_map(|row| columns.map(|at| row.number(at).unwrap() as f32));
+        let classes = Matrix::new(5, values.collect()).argmax().into_iter().enumerate();
         let errors = classes.filter(|&(row, class)| class != labels[row]);
         let suspects: Vec<_> = errors.map(|(row, class)| Guess { row, class }).collect();
 
         let row = |row| {
-            (
-                Row {
-                    sample: Sample { set: 0, row },
-                    labels: vec![labels[row]],
-                    sometimes: None,
-                },
-                "",
-            )
+            (Row { sample: Sample { set: 0, row }, labels: vec![labels[row]], sometimes: None }, "")
         };
         let mut rows: Vec<_> = (0..labels.len()).map(row).collect();
-        assert_eq!(
-            apply(Clean::Drop { share: 0.05 }, &suspects, &labels, &mut rows).len(),
-            99
-        );
+        assert_eq!(apply(Clean::Drop { share: 0.05 }, &suspects, &labels, &mut rows).len(), 99);
         assert_eq!(rows.len(), 21_397 - 99);
     }
 }

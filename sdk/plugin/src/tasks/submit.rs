@@ -26,15 +26,7 @@ impl<P: Plugin> Submit<P> {
         let tools = context.tools(self.data.labels().targets)?;
         let decisions = self.ensemble.apply(&fits, &predictions, &tools)?;
         let (file, ids) = (artifacts::submission().file, context.set(TEST)?.ids);
-        self.data.submit(
-            &context.folder(DATA)?,
-            &ids,
-            &decisions,
-            &context.output(&file),
-        )?;
-        Ok(Outputs {
-            results: vec![file],
-            numerics: None,
-        })
+        self.data.submit(&context.folder(DATA)?, &ids, &decisions, &context.output(&file))?;
+        Ok(Outputs { results: vec![file], numerics: None })
     }
 }

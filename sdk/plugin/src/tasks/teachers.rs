@@ -17,17 +17,9 @@ const HEADER: [&str; 5] = ["row", "id", "label", "predicted", "confidence"];
 #[serde(rename_all = "snake_case")]
 pub enum Consult {
     /// Only the fold's own teachers label its extra rows, so its held-out labels cannot leak in.
-    PseudoLabels {
-        teachers: Vec<String>,
-        targets: Vec<Target>,
-        input: String,
-        fold: u32,
-    },
+    PseudoLabels { teachers: Vec<String>, targets: Vec<Target>, input: String, fold: u32 },
     /// The rows that the teachers get wrong when these are held out.
-    Suspects {
-        teachers: Vec<String>,
-        folds: Vec<u32>,
-    },
+    Suspects { teachers: Vec<String>, folds: Vec<u32> },
 }
 
 /// A row and the class that the teachers give it.
@@ -40,12 +32,7 @@ pub struct Guess {
 impl Consult {
     pub(super) fn run<M: Model>(self, context: &Context<'_>) -> Result<Outputs> {
         let (artifact, set, mut guesses) = match self {
-            Self::PseudoLabels {
-                teachers,
-                targets,
-                input,
-                fold,
-            } => {
+            Self::PseudoLabels { teachers, targets, input, fold } => {
                 let set = context.set(&input)?;
                 let predictions =
                     context.predictions(&teachers, fold, &Subject::All(input.clone()))?;
@@ -54,12 +41,8 @@ impl Consult {
             }
             Self::Suspects { teachers, folds } => {
                 let gathered = Gathered::read(context, TRAIN, &teachers, &folds)?;
-                let Gathered {
-                    set,
-                    rows,
-                    predictions,
-                    ..
-                } = gathered.ok_or_else(|| Failure::task("no row is held out"))?;
+                let Gathered { set, rows, predictions, .. } =
+                    gathered.ok_or_else(|| Failure::task("no row is held out"))?;
                 let mut errors = guesses::<M>(&predictions, &set.targets, rows)?;
                 errors.retain(|(guess, _)| guess.class != set.labels[0][guess.row]);
                 (artifacts::suspects(), set, errors)
@@ -67,11 +50,8 @@ impl Consult {
         };
         guesses.sort_by(|a, b| b.1.total_cmp(&a.1));
         let cells = |(Guess { row, class }, confidence): (Guess, f32)| {
-            let label = set
-                .labels
-                .first()
-                .map(|labels| labels[row].to_string())
-                .unwrap_or_default();
+            let label =
+                set.labels.first().map(|labels| labels[row].to_string()).unwrap_or_default();
             vec![
                 row.to_string(),
                 set.ids[row].clone(),
@@ -94,37 +74,20 @@ fn guesses<M: Model>(
     let probabilities = |each: &Prediction| {
         let scores = M::decide(&each.outputs, targets).swap_remove(0).scores;
         let why = || Failure::recipe("teachers", "this model gives no probability for each class");
-        scores
-            .filter(|scores| scores.columns() == targets[0].classes)
-            .ok_or_else(why)
+        scores.filter(|scores| scores.columns() == targets[0].classes).ok_or_else(why)
     };
-    let all = predictions
-        .iter()
-        .map(probabilities)
-        .collect::<Result<Vec<_>>>()?;
+    let all = predictions.iter().map(probabilities).collect::<Result<Vec<_>>>()?;
     let mean = Matrix::mean(&all.iter().collect::<Vec<_>>());
     let guess = |((row, class), scores): ((usize, u32), &[f32])| {
         (Guess { row, class }, scores[class as usize])
     };
-    Ok(rows
-        .into_iter()
-        .zip(mean.argmax())
-        .zip(mean.iter_rows())
-        .map(guess)
-        .collect())
+    Ok(rows.into_iter().zip(mean.argmax()).zip(mean.iter_rows()).map(guess).collect())
 }
 
 /// The guesses in either kind of file, the most confident first.
 pub fn read(path: &Path) -> Result<Vec<Guess>> {
     let sheet = Sheet::read(path, &HEADER)?;
     let whole = |column| sheet.labels(column, u32::MAX as usize);
-    let guess = |(row, class): (u32, u32)| Guess {
-        row: row as usize,
-        class,
-    };
-    Ok(whole("row")?
-        .into_iter()
-        .zip(whole("predicted")?)
-        .map(guess)
-        .collect())
+    let guess = |(row, class): (u32, u32)| Guess { row: row as usize, class };
+    Ok(whole("row")?.into_iter().zip(whole("predicted")?).map(guess).collect())
 }

@@ -40,16 +40,9 @@ pub struct Validation {
 impl<P: Plugin> Fit<P> {
     pub(super) fn run(self, context: &Context<'_>) -> Result<Outputs> {
         let (blueprint, regime, seed) = (&self.blueprint, &self.regime, context.seed(self.seed));
-        let sets = self
-            .sets
-            .iter()
-            .map(|name| context.set(name))
-            .collect::<Result<Vec<_>>>()?;
+        let sets = self.sets.iter().map(|name| context.set(name)).collect::<Result<Vec<_>>>()?;
         let rows = training_rows::read(context.input(&self.rows)?, &self.sets)?;
-        let targets = &self
-            .targets
-            .clone()
-            .unwrap_or_else(|| sets[0].targets.clone());
+        let targets = &self.targets.clone().unwrap_or_else(|| sets[0].targets.clone());
         let (held_out, truth) = self.held_out(&sets[0], context)?;
 
         let net = &Net::new(
@@ -66,13 +59,8 @@ impl<P: Plugin> Fit<P> {
             .iter()
             .try_for_each(|weights| net.start_from(weights, false))?;
 
-        let pictures = &context.pictures(
-            &self.data,
-            sets,
-            &blueprint.prepare,
-            blueprint.size,
-            spare / 2,
-        )?;
+        let pictures =
+            &context.pictures(&self.data, sets, &blueprint.prepare, blueprint.size, spare / 2)?;
         let viewer = &Viewer {
             pictures,
             pipeline: Pipeline::new(&blueprint.evaluate, blueprint.size).map_err(Failure::task)?,
@@ -84,11 +72,7 @@ impl<P: Plugin> Fit<P> {
         };
         let score = |outputs: &[Matrix]| {
             let scoring = &self.validation.as_ref()?.scoring;
-            Some(
-                scoring
-                    .score(targets, &truth, &P::Model::decide(outputs, targets))?
-                    .value,
-            )
+            Some(scoring.score(targets, &truth, &P::Model::decide(outputs, targets))?.value)
         };
         let judge = self.validation.as_ref().map(|validation| Judge {
             samples: held_out,
@@ -96,20 +80,9 @@ impl<P: Plugin> Fit<P> {
             higher_is_better: validation.scoring.metric.higher_is_better(),
         });
         let feed = &Feed::new(pictures, &rows, blueprint.size, regime)?;
-        let trainer = Trainer {
-            net,
-            feed,
-            viewer,
-            regime,
-            targets,
-            judge,
-            seed,
-            output: &context.0.output,
-        };
-        Ok(Outputs {
-            results: trainer.run()?,
-            numerics: Some(net.numerics.clone()),
-        })
+        let trainer =
+            Trainer { net, feed, viewer, regime, targets, judge, seed, output: &context.0.output };
+        Ok(Outputs { results: trainer.run()?, numerics: Some(net.numerics.clone()) })
     }
 
     /// The rows that pick the best epoch, and their truth.
@@ -124,33 +97,18 @@ impl<P: Plugin> Fit<P> {
         let rows = context.rows_of(&Subject::HeldOut(TRAIN.to_owned()), *fold, competition)?;
         let mut truth = competition.truth(&rows);
         if let Some(classes) = classes {
-            truth[0] = truth[0]
-                .iter()
-                .map(|&label| classes[label as usize])
-                .collect();
+            truth[0] = truth[0].iter().map(|&label| classes[label as usize]).collect();
         }
-        Ok((
-            rows.into_iter().map(|row| Sample { set: 0, row }).collect(),
-            truth,
-        ))
+        Ok((rows.into_iter().map(|row| Sample { set: 0, row }).collect(), truth))
     }
 
     /// All that pass through the network.
     fn images(&self, rows: usize, held_out: usize) -> usize {
         let of_stage = |stage| {
-            let trained = self
-                .regime
-                .rows_per_epoch(stage, rows, self.blueprint.batch);
-            let judged = if stage.keep == Keep::Best {
-                held_out
-            } else {
-                0
-            };
-            let monitored = if stage.schedule.needs_monitor() {
-                rows.min(stage.monitor_rows)
-            } else {
-                0
-            };
+            let trained = self.regime.rows_per_epoch(stage, rows, self.blueprint.batch);
+            let judged = if stage.keep == Keep::Best { held_out } else { 0 };
+            let monitored =
+                if stage.schedule.needs_monitor() { rows.min(stage.monitor_rows) } else { 0 };
             stage.epochs * (trained + judged + monitored)
         };
         self.regime.stages.iter().map(of_stage).sum()

@@ -35,9 +35,7 @@ pub trait Data: Settings + Default {
     /// The ids to predict.
     fn test_ids(&self, folder: &Folder) -> Result<Vec<String>> {
         let column = self.labels().id_column;
-        Ok(folder
-            .sheet(Self::SAMPLE_SUBMISSION, &[&column])?
-            .ids(&column)?)
+        Ok(folder.sheet(Self::SAMPLE_SUBMISSION, &[&column])?.ids(&column)?)
     }
 
     /// The name that rows share if grouped folds must keep them together.
@@ -53,15 +51,11 @@ pub trait Data: Settings + Default {
         decisions: &[Decision],
         file: &Path,
     ) -> Result<()> {
-        let LabelSheet {
-            id_column, targets, ..
-        } = self.labels();
+        let LabelSheet { id_column, targets, .. } = self.labels();
         let names = targets.iter().map(|target| target.name.as_str());
         let header: Vec<&str> = [id_column.as_str()].into_iter().chain(names).collect();
         let cells = |(row, id): (usize, &String)| {
-            let classes = decisions
-                .iter()
-                .map(|decision| decision.classes[row].to_string());
+            let classes = decisions.iter().map(|decision| decision.classes[row].to_string());
             [id.clone()].into_iter().chain(classes).collect()
         };
         write_csv(file, &header, ids.iter().enumerate().map(cells)).map_err(Failure::task)
@@ -69,24 +63,17 @@ pub trait Data: Settings + Default {
 
     /// Reads one of [`Data::INPUTS`].
     fn read_input(&self, name: &str, _folder: &Folder) -> Result<Samples> {
-        Err(Failure::task(format!(
-            "it declares the input {name} but has no `read_input`"
-        )))
+        Err(Failure::task(format!("it declares the input {name} but has no `read_input`")))
     }
 
     /// Generates one of [`Data::INPUTS`] in its publisher's layout.
     fn demo_input(&self, name: &str, _folder: &Path) -> Result<()> {
-        Err(Failure::task(format!(
-            "it declares the input {name} but has no `demo_input`"
-        )))
+        Err(Failure::task(format!("it declares the input {name} but has no `demo_input`")))
     }
 
     /// Gives the id and the image of each row in a file of [`Images::Packed`].
     fn unpack(&self, file: &Path, _each: &mut dyn FnMut(&str, Image)) -> Result<()> {
-        Err(Failure::task(format!(
-            "it has no `unpack` for {}",
-            file.display()
-        )))
+        Err(Failure::task(format!("it has no `unpack` for {}", file.display())))
     }
 }
 

@@ -24,11 +24,7 @@ pub struct CmaEs {
 
 impl Default for CmaEs {
     fn default() -> Self {
-        Self {
-            population: 100,
-            generations: 400,
-            spread: 0.5,
-        }
+        Self { population: 100, generations: 400, spread: 0.5 }
     }
 }
 
@@ -42,10 +38,7 @@ impl CmaEs {
 
     pub(super) fn minimize(&self, classes: usize, costs: Costs, seed: Seed) -> Individual {
         let cost = |genes: &DVector<f64>| {
-            costs(&Matrix::new(
-                classes,
-                genes.iter().map(|&gene| gene as f32).collect(),
-            ))[0]
+            costs(&Matrix::new(classes, genes.iter().map(|&gene| gene as f32).collect()))[0]
         };
         let mut search = CMAESOptions::new(vec![0.0; classes], self.spread)
             .population_size(self.population)

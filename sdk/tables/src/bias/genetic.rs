@@ -51,11 +51,8 @@ impl Genetic {
 
     pub(super) fn minimize(&self, classes: usize, costs: Costs, seed: Seed) -> Individual {
         let mut draws = seed.with("population").draws();
-        let founders = (0..self.population).map(|_| {
-            (0..classes)
-                .map(|_| draws.uniform(-self.spread, self.spread))
-                .collect()
-        });
+        let founders = (0..self.population)
+            .map(|_| (0..classes).map(|_| draws.uniform(-self.spread, self.spread)).collect());
         let mut population = evaluate(founders.collect(), costs);
         let mut best = population[ranking(&population)[0]].clone();
         let mut expansion = 1.0;
@@ -88,9 +85,7 @@ impl Genetic {
     /// How much of each parent's deviation a child gets.
     fn mix(&self, draws: &mut Draws) -> Vec<f64> {
         let deviation = 1.0 / ((self.parents - 1) as f64).sqrt();
-        (0..self.parents)
-            .map(|_| deviation * draws.normal())
-            .collect()
+        (0..self.parents).map(|_| deviation * draws.normal()).collect()
     }
 
     /// Widens the crossover while the survivors lie further to one side than chance would put them.
@@ -153,9 +148,7 @@ fn evaluate(genomes: Vec<Vec<f64>>, costs: Costs) -> Vec<Individual> {
     }
     let costs = costs(&Matrix::new(classes, values));
     let pairs = genomes.into_iter().zip(costs);
-    pairs
-        .map(|(genes, cost)| Individual { genes, cost })
-        .collect()
+    pairs.map(|(genes, cost)| Individual { genes, cost }).collect()
 }
 
 /// Indices from the best to the worst, the earlier first on a tie.
@@ -171,10 +164,7 @@ mod tests {
 
     #[test]
     fn a_child_starts_from_the_rank_weighted_centre() {
-        let parent = |gene, cost| Individual {
-            genes: vec![gene],
-            cost,
-        };
+        let parent = |gene, cost| Individual { genes: vec![gene], cost };
         let (worst, best, middle) = (parent(0.0, 3.0), parent(12.0, 1.0), parent(6.0, 2.0));
         let family = Family::new(vec![&worst, &best, &middle]);
         // The centre is 12/2 + 6/3 + 0/6 = 8, and the deviations are 6, 0 and -6.
@@ -184,16 +174,9 @@ mod tests {
 
     #[test]
     fn the_expansion_rate_follows_the_survivors_and_stays_above_one() {
-        let search = Genetic {
-            parents: 2,
-            adaptation: 0.5,
-            ..Genetic::default()
-        };
+        let search = Genetic { parents: 2, adaptation: 0.5, ..Genetic::default() };
         // Mean mixes of 2 and -1 give 2 * 5 - 1 = 9.
-        assert_eq!(
-            search.adapt(2.0, &[&[3.0, -2.0], &[1.0, 0.0]]),
-            2.0 * 5.0_f64.sqrt()
-        );
+        assert_eq!(search.adapt(2.0, &[&[3.0, -2.0], &[1.0, 0.0]]), 2.0 * 5.0_f64.sqrt());
         assert_eq!(search.adapt(1.2, &[&[1.0, -1.0], &[-1.0, 1.0]]), 1.0);
     }
 }

@@ -40,17 +40,13 @@ impl Hits {
             return self.weighted_batch::<1>(&biases, weights);
         }
         let batches = biases.chunks(LANES);
-        batches
-            .flat_map(|batch| self.weighted_batch::<LANES>(batch, weights))
-            .collect()
+        batches.flat_map(|batch| self.weighted_batch::<LANES>(batch, weights)).collect()
     }
 
     fn weighted_batch<const N: usize>(&self, biases: &[&[f32]], weights: &[f64]) -> Vec<f64> {
         let batch = Batch::<N>::new(biases);
         let classes = self.0.par_iter().enumerate().with_max_len(CLASSES_PER_JOB);
-        let hits: Vec<[u32; N]> = classes
-            .map(|(class, rows)| batch.wins(class, rows))
-            .collect();
+        let hits: Vec<[u32; N]> = classes.map(|(class, rows)| batch.wins(class, rows)).collect();
 
         let mut sums = vec![0.0; biases.len()];
         for (hits, weight) in hits.iter().zip(weights) {
@@ -66,14 +62,7 @@ fn contest(own: Candidate, rivals: [Candidate; 2]) -> Contest {
     // The lower class wins a tie, so its margin takes in the tie itself.
     let margin = |rival: Candidate| {
         let gap = own.logit - rival.logit;
-        if own.class < rival.class {
-            gap.next_up()
-        } else {
-            gap
-        }
+        if own.class < rival.class { gap.next_up() } else { gap }
     };
-    Contest {
-        rivals: rivals.map(|rival| rival.class),
-        margins: rivals.map(margin),
-    }
+    Contest { rivals: rivals.map(|rival| rival.class), margins: rivals.map(margin) }
 }

@@ -40,11 +40,7 @@ impl<const N: usize> Batch<N> {
                 highest.0[lane] = highest.0[lane].max(lanes.0[lane]);
             }
         }
-        Self {
-            by_class,
-            lowest,
-            highest,
-        }
+        Self { by_class, lowest, highest }
     }
 
     /// For each bias, how many of a class's rows it gets right. They are sorted by first margin.
@@ -72,18 +68,12 @@ impl<const N: usize> Batch<N> {
         self.wins_portable(class, rows)
     }
 
-    #[expect(
-        clippy::inline_always,
-        reason = "each caller has its own instruction set"
-    )]
+    #[expect(clippy::inline_always, reason = "each caller has its own instruction set")]
     #[inline(always)]
     fn wins_portable(&self, class: usize, rows: &[Contest]) -> [u32; N] {
         let own = &self.by_class[class];
         // Rounding keeps order, so these bound every difference that the loop computes.
-        let (least, most) = (
-            -widest_gap(own, &self.lowest),
-            widest_gap(&self.highest, own),
-        );
+        let (least, most) = (-widest_gap(own, &self.lowest), widest_gap(&self.highest, own));
         let lost = rows.partition_point(|row| row.margins[0] <= least);
         let won = rows.partition_point(|row| row.margins[0] <= most).max(lost);
 

@@ -113,7 +113,5 @@ where
         return Ok(());
     }
     let (low, high) = range.into_inner();
-    Err(format!(
-        "`{field}` must be from {low} to {high}, not {value}"
-    ))
+    Err(format!("`{field}` must be from {low} to {high}, not {value}"))
 }

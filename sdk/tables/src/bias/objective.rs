@@ -49,9 +49,7 @@ impl<'a> BiasScorer<'a> {
             sizes[class as usize] += 1;
         }
         let present = sizes.iter().filter(|&&size| size > 0).count();
-        let recall_weights = sizes
-            .iter()
-            .map(|&size| 1.0 / (size.max(1) * present) as f64);
+        let recall_weights = sizes.iter().map(|&size| 1.0 / (size.max(1) * present) as f64);
 
         let merits = match objective.into() {
             _ if truth.is_empty() => each_bias(|_| None),
@@ -85,12 +83,7 @@ impl<'a> BiasScorer<'a> {
 
 fn from_hits(logits: &Matrix, truth: &[u32], weights: Vec<f64>) -> Merits<'static> {
     let hits = Hits::new(logits.columns(), &shortlists(logits), truth);
-    Box::new(move |biases| {
-        hits.weighted(biases, &weights)
-            .into_iter()
-            .map(Some)
-            .collect()
-    })
+    Box::new(move |biases| hits.weighted(biases, &weights).into_iter().map(Some).collect())
 }
 
 fn from_confusion<'a>(

@@ -21,10 +21,7 @@ pub(super) fn shortlists(logits: &Matrix) -> Vec<Shortlist> {
 }
 
 fn shortlist(logits: &[f32]) -> Shortlist {
-    let mut best = [Candidate {
-        class: 0,
-        logit: f32::NEG_INFINITY,
-    }; 3];
+    let mut best = [Candidate { class: 0, logit: f32::NEG_INFINITY }; 3];
     let floor = third_highest_floor(logits);
     for (&logit, class) in logits.iter().zip(0..) {
         if logit >= floor && logit > best[2].logit {

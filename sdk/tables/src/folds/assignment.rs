@@ -22,11 +22,7 @@ impl Assignment {
         assert_eq!(ids.len(), self.held_out_in.len(), "one id per row");
         let cell = |fold: &Option<u32>| fold.map(|fold| fold.to_string()).unwrap_or_default();
         let rows = ids.iter().zip(&self.held_out_in);
-        write_csv(
-            path,
-            &HEADER,
-            rows.map(|(id, fold)| vec![id.clone(), cell(fold)]),
-        )
+        write_csv(path, &HEADER, rows.map(|(id, fold)| vec![id.clone(), cell(fold)]))
     }
 
     /// Reads the ids and folds that [`Assignment::write`] wrote.

@@ -35,7 +35,5 @@ pub(super) fn read(column: &str, cells: Option<&[String]>) -> Result<Assignment>
         )));
     }
     let rank = |number: u64| distinct.range(..number).count() as u32;
-    Ok(Assignment::counted(
-        numbers.into_iter().map(|n| n.map(rank)).collect(),
-    ))
+    Ok(Assignment::counted(numbers.into_iter().map(|n| n.map(rank)).collect()))
 }

@@ -67,10 +67,7 @@ struct Fold {
 
 impl Fold {
     fn new(strata: &Strata) -> Self {
-        Self {
-            rows: Vec::new(),
-            per_stratum: vec![0; strata.sizes.len()],
-        }
+        Self { rows: Vec::new(), per_stratum: vec![0; strata.sizes.len()] }
     }
 
     /// For each of a group's rows, the shares of its strata that the fold already has. Choosing the

@@ -59,10 +59,7 @@ impl Holdout {
     /// Holds out all the rows, unless training would lose a class.
     fn take(&mut self, rows: &[usize]) {
         let content = self.strata.count(rows);
-        if content
-            .iter()
-            .all(|&(stratum, rows)| rows < self.training[stratum])
-        {
+        if content.iter().all(|&(stratum, rows)| rows < self.training[stratum]) {
             for (stratum, rows) in content {
                 self.training[stratum] -= rows;
             }

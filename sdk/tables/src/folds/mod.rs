@@ -96,9 +96,7 @@ impl Folds {
             | Self::MultilabelGrouped { count, .. }
                 if !(2..=MAX_FOLDS).contains(count) =>
             {
-                Err(format!(
-                    "`count` must be from 2 to {MAX_FOLDS}, not {count}"
-                ))
+                Err(format!("`count` must be from 2 to {MAX_FOLDS}, not {count}"))
             }
             Self::Holdout { share, .. } if !(*share > 0.0 && *share < 1.0) => {
                 Err(format!("`share` must be above 0 and below 1, not {share}"))
@@ -144,11 +142,7 @@ impl Folds {
                 let (groups, strata) = (rows.shuffled_groups(seed)?, Strata::new(rows.labels));
                 Assignment::of_parts(size, &grouped::by_labels(groups, &strata, count))
             }
-            Self::Holdout {
-                share,
-                seed,
-                grouped,
-            } => {
+            Self::Holdout { share, seed, grouped } => {
                 let held_out = if grouped {
                     holdout::groups(rows.labels, &rows.shuffled_groups(seed)?, share)
                 } else {
@@ -192,9 +186,7 @@ impl Rows<'_> {
     fn size(&self) -> Result<usize> {
         let size = self.labels.first().map_or(0, Vec::len);
         if size == 0 {
-            return Err(Error::Invalid(
-                "there are no labelled rows to train on".to_owned(),
-            ));
+            return Err(Error::Invalid("there are no labelled rows to train on".to_owned()));
         }
         let texts = self.groups.into_iter().chain(self.given).map(<[_]>::len);
         let mut lengths = self.labels.iter().map(Vec::len).chain(texts);
@@ -206,9 +198,7 @@ impl Rows<'_> {
     fn shuffled_groups(&self, seed: u32) -> Result<Vec<Vec<usize>>> {
         let missing =
             "these folds need groups and the data has none; choose folds that are not grouped";
-        let names = self
-            .groups
-            .ok_or_else(|| Error::Invalid(missing.to_owned()))?;
+        let names = self.groups.ok_or_else(|| Error::Invalid(missing.to_owned()))?;
         let mut groups = partition(names);
         draws(seed).shuffle(&mut groups);
         Ok(groups)

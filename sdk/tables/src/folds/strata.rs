@@ -38,9 +38,8 @@ impl Strata {
     /// The strata that the rows are in, each with its number of those rows.
     pub fn count(&self, rows: &[usize]) -> Vec<(usize, usize)> {
         let targets = self.of_row.iter();
-        let mut strata: Vec<usize> = targets
-            .flat_map(|of_row| rows.iter().map(|&row| of_row[row]))
-            .collect();
+        let mut strata: Vec<usize> =
+            targets.flat_map(|of_row| rows.iter().map(|&row| of_row[row])).collect();
         strata.sort_unstable();
         let runs = strata.chunk_by(|a, b| a == b);
         runs.map(|run| (run[0], run.len())).collect()

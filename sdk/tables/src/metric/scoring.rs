@@ -45,11 +45,7 @@ impl Scoring {
         decisions: &[Decision],
     ) -> Option<Score> {
         let equal = vec![1.0; targets.len()];
-        let weights = if self.weights.is_empty() {
-            &equal
-        } else {
-            &self.weights
-        };
+        let weights = if self.weights.is_empty() { &equal } else { &self.weights };
         if [weights.len(), truth.len(), decisions.len()] != [targets.len(); 3] {
             return None;
         }

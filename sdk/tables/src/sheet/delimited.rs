@@ -14,9 +14,7 @@ pub(super) fn read(bytes: &[u8], required: &[&str]) -> Result<(Grid, u8), String
     if malformed {
         let before = text.split(char::REPLACEMENT_CHARACTER).next();
         let line = 1 + before.unwrap_or_default().matches('\n').count();
-        return Err(format!(
-            "line {line} is not UTF-8; save the file as \"CSV UTF-8\""
-        ));
+        return Err(format!("line {line} is not UTF-8; save the file as \"CSV UTF-8\""));
     }
     let separator = separator(&text, required)?;
     let (grid, last_record) = parse(&text, separator, usize::MAX)?;
@@ -60,9 +58,7 @@ fn parse(text: &str, separator: u8, rows: usize) -> Result<(Grid, &str), String>
         }
         // The parser counts only line feeds, and stands before those that precede a record.
         last_record = &text[start.byte() as usize..];
-        let breaks = last_record
-            .bytes()
-            .take_while(|byte| b"\r\n".contains(byte));
+        let breaks = last_record.bytes().take_while(|byte| b"\r\n".contains(byte));
         let skipped = breaks.filter(|&byte| byte == b'\n').count();
         line = (start.line() as u32 + skipped as u32).max(line + 1);
         grid.push_row(line, &record)?;

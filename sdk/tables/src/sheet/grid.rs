@@ -18,12 +18,7 @@ pub(super) struct Grid {
 
 impl Grid {
     pub fn new() -> Self {
-        Self {
-            text: String::new(),
-            cell_bounds: vec![0],
-            row_bounds: vec![0],
-            lines: Vec::new(),
-        }
+        Self { text: String::new(), cell_bounds: vec![0], row_bounds: vec![0], lines: Vec::new() }
     }
 
     pub fn push_row<'a>(

@@ -17,10 +17,8 @@ pub(super) struct Header {
 impl Header {
     /// The first row that lacks the fewest required columns. A blank grid has none.
     pub fn find(grid: &Grid, required: &[&str]) -> Option<Self> {
-        let rows = (0..grid.rows().min(SEARCHED_ROWS)).map(|row| Self {
-            row,
-            missing: absent(grid, row, required).count(),
-        });
+        let rows = (0..grid.rows().min(SEARCHED_ROWS))
+            .map(|row| Self { row, missing: absent(grid, row, required).count() });
         rows.min_by_key(|header| header.missing)
     }
 
@@ -44,13 +42,7 @@ fn absent<'a>(grid: &Grid, row: usize, required: &[&'a str]) -> impl Iterator<It
 pub(super) fn same_name(first: &str, second: &str) -> bool {
     fn folded(name: &str) -> impl Iterator<Item = char> {
         let letters = name.trim().chars().flat_map(char::to_lowercase);
-        letters.map(|c| {
-            if c == '-' || c.is_whitespace() {
-                '_'
-            } else {
-                c
-            }
-        })
+        letters.map(|c| if c == '-' || c.is_whitespace() { '_' } else { c })
     }
     folded(first).eq(folded(second))
 }

@@ -122,14 +122,7 @@ impl Sheet {
         let cells = grid.cells(header_row).enumerate();
         let named = cells.filter(|(_, name)| is_named(name));
         let (positions, headers) = named.map(|(at, name)| (at, name.to_owned())).unzip();
-        Ok(Self {
-            path: path.to_owned(),
-            grid,
-            separator,
-            header_row,
-            headers,
-            positions,
-        })
+        Ok(Self { path: path.to_owned(), grid, separator, header_row, headers, positions })
     }
 
     /// In a text file, a cell past the header's end means that a separator has shifted the row.
@@ -157,10 +150,7 @@ impl Sheet {
 }
 
 fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    let unreadable = |cause: io::Error| Error::Read {
-        path: path.to_owned(),
-        cause,
-    };
+    let unreadable = |cause: io::Error| Error::Read { path: path.to_owned(), cause };
     let check = |size| check_limit(size, MAX_BYTES, "bytes").map_err(|e| Error::in_file(path, e));
     let file = File::open(path).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len() as usize;

@@ -20,11 +20,8 @@ pub(super) fn is_workbook(bytes: &[u8]) -> bool {
 
 /// The cells of the worksheet that comes closest to having the required columns.
 pub(super) fn read(bytes: &[u8], required: &[&str]) -> Result<Grid, String> {
-    let worksheets = if bytes.starts_with(XLS_SIGNATURE) {
-        read_xls(bytes)
-    } else {
-        read_xlsx(bytes)
-    };
+    let worksheets =
+        if bytes.starts_with(XLS_SIGNATURE) { read_xls(bytes) } else { read_xlsx(bytes) };
     let worksheets = worksheets.map_err(|cause| {
         format!("cannot be read as an Excel workbook ({cause}); save it as CSV")
     })?;

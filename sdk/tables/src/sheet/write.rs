@@ -18,8 +18,5 @@ pub fn write_csv(
         }
         writer.flush()
     };
-    write().map_err(|cause| Error::Write {
-        path: path.to_owned(),
-        cause,
-    })
+    write().map_err(|cause| Error::Write { path: path.to_owned(), cause })
 }

@@ -28,10 +28,7 @@ fn naive_decision(logits: &Matrix, bias: &[f32]) -> Decision {
             biased.row_mut(index)[class] = f32::NEG_INFINITY;
         }
     }
-    Decision {
-        classes: biased.argmax(),
-        scores: Some(logits.add_bias(bias).softmax()),
-    }
+    Decision { classes: biased.argmax(), scores: Some(logits.add_bias(bias).softmax()) }
 }
 
 fn naive_recall(truth: &[u32], predicted: &[u32]) -> f64 {
@@ -46,37 +43,21 @@ fn naive_recall(truth: &[u32], predicted: &[u32]) -> f64 {
 
 fn searches(generations: usize) -> [BiasSearch; 2] {
     [
-        BiasSearch::Genetic(Genetic {
-            generations,
-            ..Genetic::default()
-        }),
-        BiasSearch::CmaEs(CmaEs {
-            generations,
-            ..CmaEs::default()
-        }),
+        BiasSearch::Genetic(Genetic { generations, ..Genetic::default() }),
+        BiasSearch::CmaEs(CmaEs { generations, ..CmaEs::default() }),
     ]
 }
 
 #[test]
 fn fast_evaluation_equals_the_naive_one() {
     let mut draws = Seed::new(0).draws();
-    let shapes = [
-        (2, 2, 7),
-        (3, 3, 1),
-        (9, 9, 113),
-        (9, 5, 30),
-        (20, 20, 1),
-        (5, 5, 2),
-    ];
+    let shapes = [(2, 2, 7), (3, 3, 1), (9, 9, 113), (9, 5, 30), (20, 20, 1), (5, 5, 2)];
     for ((classes, present, count), step) in
         shapes.iter().flat_map(|&s| [(s, 0.5), (s, 1.0 / 4096.0)])
     {
         let (logits, truth) = problem(&mut draws, classes, present, step);
         let biases = on_grid(&mut draws, count, classes, step);
-        let naive: Vec<_> = biases
-            .iter_rows()
-            .map(|bias| naive_decision(&logits, bias))
-            .collect();
+        let naive: Vec<_> = biases.iter_rows().map(|bias| naive_decision(&logits, bias)).collect();
         let compare = |objective, tolerance, expected: &dyn Fn(&Decision) -> f64| {
             let merits = BiasScorer::new(&logits, &truth, objective).merits(&biases);
             assert_eq!(merits.len(), count);
@@ -84,9 +65,7 @@ fn fast_evaluation_equals_the_naive_one() {
                 assert!((merit.unwrap() - expected(decision)).abs() < tolerance);
             }
         };
-        compare(Objective::Recall, 1e-12, &|d| {
-            naive_recall(&truth, &d.classes)
-        });
+        compare(Objective::Recall, 1e-12, &|d| naive_recall(&truth, &d.classes));
         for metric in Metric::ALL {
             let (sign, tolerance) = match metric {
                 Metric::LogLoss {} => (-1.0, 1e-6),
@@ -94,9 +73,7 @@ fn fast_evaluation_equals_the_naive_one() {
                 Metric::RocAuc {} => (1.0, 1e-2),
                 _ => (1.0, 1e-12),
             };
-            compare(metric.into(), tolerance, &|d| {
-                sign * metric.of(classes, &truth, d).unwrap()
-            });
+            compare(metric.into(), tolerance, &|d| sign * metric.of(classes, &truth, d).unwrap());
         }
     }
 }
@@ -107,18 +84,11 @@ fn a_callers_own_metric_is_maximized() {
     let false_alarms = |table: &Confusion| -f64::from(table.count(0, 2) + table.count(1, 2));
     let count = |bias: &[f32]| {
         let pairs = logits.add_bias(bias).argmax().into_iter().zip(&truth);
-        pairs
-            .filter(|&(predicted, &actual)| predicted == 2 && actual != 2)
-            .count()
+        pairs.filter(|&(predicted, &actual)| predicted == 2 && actual != 2).count()
     };
     assert!(count(&[0.0; 3]) > 5);
     for search in searches(150) {
-        let bias = search.fit(
-            &logits,
-            &truth,
-            Objective::Confusion(&false_alarms),
-            Seed::new(0),
-        );
+        let bias = search.fit(&logits, &truth, Objective::Confusion(&false_alarms), Seed::new(0));
         assert_eq!(count(&bias), 0, "{search:?}");
     }
 }
@@ -140,10 +110,7 @@ fn the_seed_changes_the_result_and_threads_do_not() {
     let (logits, truth) = problem(&mut Seed::new(2).draws(), 12, 12, 0.125);
     for search in searches(20) {
         let fit = |threads, seed| {
-            let pool = rayon::ThreadPoolBuilder::new()
-                .num_threads(threads)
-                .build()
-                .unwrap();
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             pool.install(|| search.fit(&logits, &truth, Objective::Recall, Seed::new(seed)))
         };
         assert_eq!(fit(1, 0), fit(5, 0));
@@ -155,12 +122,7 @@ fn the_seed_changes_the_result_and_threads_do_not() {
 fn an_undefined_objective_leaves_the_logits_alone() {
     for search in searches(3) {
         let no_rows = search.fit(&Matrix::zeros(0, 2), &[], Objective::Recall, Seed::new(0));
-        let one_class = search.fit(
-            &Matrix::zeros(2, 2),
-            &[1, 1],
-            Metric::RocAuc {},
-            Seed::new(0),
-        );
+        let one_class = search.fit(&Matrix::zeros(2, 2), &[1, 1], Metric::RocAuc {}, Seed::new(0));
         assert_eq!([no_rows, one_class], [[0.0; 2]; 2]);
     }
 }
@@ -172,9 +134,7 @@ fn the_published_sample_reaches_the_published_recall() {
     };
     let sheet = Sheet::read(&data.join("predictions/bengali_consonant_logits.csv"), &[]).unwrap();
     let truth = sheet.labels("0", 7).unwrap();
-    let cells = sheet
-        .rows()
-        .flat_map(|row| (2..9).map(move |column| row.number(column)));
+    let cells = sheet.rows().flat_map(|row| (2..9).map(move |column| row.number(column)));
     let logits = Matrix::new(7, cells.map(|cell| cell.unwrap() as f32).collect());
     let recall = |bias: &[f32]| naive_recall(&truth, &logits.add_bias(bias).argmax());
     assert!((recall(&[0.0; 7]) - 0.990_865).abs() < 1e-6);

@@ -32,10 +32,7 @@ fn held_out_scores_keep_every_bit() {
         folds: vec![0, 2, 1],
         truth: vec![vec![1, 0, 1], vec![199, 0, 7]],
         decisions: vec![
-            Decision {
-                classes: vec![0, 0, 1],
-                scores: None,
-            },
+            Decision { classes: vec![0, 0, 1], scores: None },
             Decision::from_probabilities(scores),
         ],
     };

@@ -9,11 +9,7 @@ use crate::{assert_refused, layout, reference};
 fn assign(folds: &Folds, labels: &[Vec<u32>], texts: &[impl ToString]) -> Result<Assignment> {
     let texts: Vec<String> = texts.iter().map(ToString::to_string).collect();
     let texts = (!texts.is_empty()).then_some(texts.as_slice());
-    folds.assign(&Rows {
-        labels,
-        groups: texts,
-        given: texts,
-    })
+    folds.assign(&Rows { labels, groups: texts, given: texts })
 }
 
 const NO_TEXTS: &[&str] = &[];
@@ -60,13 +56,7 @@ fn stratified_folds_equal_scikit_learns() {
         seed: u32,
         folds: Vec<Option<u32>>,
     }
-    for Case {
-        labels,
-        count,
-        seed,
-        folds,
-    } in reference::<Vec<Case>>("folds.json")
-    {
+    for Case { labels, count, seed, folds } in reference::<Vec<Case>>("folds.json") {
         let found = assign(&Folds::Stratified { count, seed }, &[labels], NO_TEXTS).unwrap();
         assert_eq!((found.count, found.held_out_in), (count, folds));
     }
@@ -78,18 +68,10 @@ fn cassava_gets_its_published_folds() {
         return;
     };
     let path = data.join("predictions/cassava_labels.csv");
-    let labels = layout("image_id", &[("label", 5)])
-        .read_file(&path)
-        .unwrap();
-    let folds = Folds::Stratified {
-        count: 5,
-        seed: 13353,
-    };
+    let labels = layout("image_id", &[("label", 5)]).read_file(&path).unwrap();
+    let folds = Folds::Stratified { count: 5, seed: 13353 };
     let found = assign(&folds, &labels.values, NO_TEXTS).unwrap();
-    assert_eq!(
-        found.held_out_in[..10],
-        [0, 3, 4, 2, 0, 3, 2, 3, 2, 4].map(Some)
-    );
+    assert_eq!(found.held_out_in[..10], [0, 3, 4, 2, 0, 3, 2, 3, 2, 4].map(Some));
 }
 
 #[test]
@@ -98,11 +80,7 @@ fn groups_stay_whole_and_the_seed_moves_them() {
     let kinds: [fn(u32) -> Folds; 3] = [
         |seed| Folds::Grouped { count: 5, seed },
         |seed| Folds::MultilabelGrouped { count: 5, seed },
-        |seed| Folds::Holdout {
-            share: 0.2,
-            seed,
-            grouped: true,
-        },
+        |seed| Folds::Holdout { share: 0.2, seed, grouped: true },
     ];
     for kind in kinds {
         let [first, again, other] = [0, 0, 1].map(|s| assign(&kind(s), &labels, &groups).unwrap());
@@ -124,9 +102,7 @@ fn iterative_stratification_spreads_every_class() {
         let folds = Folds::MultilabelGrouped { count: 5, seed };
         let stratified = assign(&folds, &labels, &groups).unwrap();
         let unevenness = |assignment| -> usize {
-            let classes = labels
-                .iter()
-                .flat_map(|target| folds_by(target, assignment));
+            let classes = labels.iter().flat_map(|target| folds_by(target, assignment));
             classes.map(|folds| gap(&folds)).sum()
         };
         assert!(unevenness(&stratified) * 2 < unevenness(&plain));
@@ -143,11 +119,7 @@ fn a_holdout_takes_its_share_and_leaves_every_class_in_training() {
         for row in 0..10 {
             labels[row % 3][row * 50] = 100 + row as u32;
         }
-        let folds = Folds::Holdout {
-            share: 0.2,
-            seed,
-            grouped,
-        };
+        let folds = Folds::Holdout { share: 0.2, seed, grouped };
         let found = assign(&folds, &labels, &groups).unwrap();
         assert_eq!(found.count, 1);
         let excess = |folds: &[Option<u32>]| count(folds, 0) as f64 - 0.2 * folds.len() as f64;
@@ -163,31 +135,20 @@ fn a_holdout_takes_its_share_and_leaves_every_class_in_training() {
 
 #[test]
 fn a_column_is_renumbered_from_zero() {
-    let folds = Folds::Column {
-        column: "kfold".to_owned(),
-    };
+    let folds = Folds::Column { column: "kfold".to_owned() };
     let labels = [vec![0; 5]];
     let found = assign(&folds, &labels, &["10", "2.0", "", "-1", "2"]).unwrap();
-    assert_eq!(
-        (found.count, found.held_out_in),
-        (2, vec![Some(1), Some(0), None, None, Some(0)])
-    );
+    assert_eq!((found.count, found.held_out_in), (2, vec![Some(1), Some(0), None, None, Some(0)]));
     let words = assign(&folds, &labels, &["0", "1", "valid", "1", "0"]);
     assert_refused(words, &["`kfold` is `valid` in data row 3"]);
-    assert_refused(
-        assign(&folds, &labels, &["1"; 5]),
-        &["to train on", "two fold numbers"],
-    );
+    assert_refused(assign(&folds, &labels, &["1"; 5]), &["to train on", "two fold numbers"]);
 }
 
 #[test]
 fn no_split_trains_one_model_on_every_row() {
     let found = assign(&Folds::None {}, &[vec![0, 1]], NO_TEXTS).unwrap();
     assert_eq!((found.count, found.held_out_in), (1, vec![None; 2]));
-    assert_refused(
-        assign(&Folds::None {}, &[vec![]], NO_TEXTS),
-        &["no labelled rows"],
-    );
+    assert_refused(assign(&Folds::None {}, &[vec![]], NO_TEXTS), &["no labelled rows"]);
 }
 
 #[test]
@@ -209,13 +170,6 @@ fn tiny_data_splits_exactly_when_every_fold_can_have_rows() {
             }
         }
     }
-    let holdout = Folds::Holdout {
-        share: 0.5,
-        seed: 0,
-        grouped: false,
-    };
-    assert_refused(
-        assign(&holdout, &[vec![0, 1, 2]], NO_TEXTS),
-        &["to hold out", "add rows"],
-    );
+    let holdout = Folds::Holdout { share: 0.5, seed: 0, grouped: false };
+    assert_refused(assign(&holdout, &[vec![0, 1, 2]], NO_TEXTS), &["to hold out", "add rows"]);
 }

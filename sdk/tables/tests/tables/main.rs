@@ -19,10 +19,7 @@ fn reference<T: DeserializeOwned>(file: &str) -> T {
 }
 
 fn layout(id_column: &str, targets: &[(&str, usize)]) -> LabelSheet {
-    let target = |&(name, classes): &(&str, usize)| Target {
-        name: name.to_owned(),
-        classes,
-    };
+    let target = |&(name, classes): &(&str, usize)| Target { name: name.to_owned(), classes };
     LabelSheet {
         file: "train.csv".to_owned(),
         id_column: id_column.to_owned(),

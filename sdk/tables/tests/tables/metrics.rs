@@ -15,10 +15,7 @@ struct Case {
 }
 
 fn classes(classes: &[u32]) -> Decision {
-    Decision {
-        classes: classes.to_vec(),
-        scores: None,
-    }
+    Decision { classes: classes.to_vec(), scores: None }
 }
 
 #[test]
@@ -29,15 +26,8 @@ fn metrics_equal_scikit_learns() {
             let found = metric.of(case.classes, &case.truth, &decision).unwrap();
             let expected = case.expected[metric.name()];
             // scikit-learn takes the logarithms of `f32` scores in `f32`.
-            let tolerance = if metric.higher_is_better() {
-                1e-12
-            } else {
-                1e-6 * expected
-            };
-            assert!(
-                (found - expected).abs() < tolerance,
-                "{metric:?}: {found}, {expected}"
-            );
+            let tolerance = if metric.higher_is_better() { 1e-12 } else { 1e-6 * expected };
+            assert!((found - expected).abs() < tolerance, "{metric:?}: {found}, {expected}");
         }
     }
 }
@@ -45,15 +35,9 @@ fn metrics_equal_scikit_learns() {
 #[test]
 fn softmax_equals_scipys() {
     for case in reference::<Vec<Case>>("metrics.json") {
-        assert_eq!(
-            Matrix::new(case.classes, case.logits).softmax().values(),
-            case.scores
-        );
+        assert_eq!(Matrix::new(case.classes, case.logits).softmax().values(), case.scores);
     }
-    assert_eq!(
-        Matrix::new(2, vec![1e4, 1e4]).softmax().values(),
-        [0.5, 0.5]
-    );
+    assert_eq!(Matrix::new(2, vec![1e4, 1e4]).softmax().values(), [0.5, 0.5]);
 }
 
 #[test]
@@ -91,22 +75,10 @@ fn undefined_metrics_have_no_value() {
         let unscored = metric.of(2, &[0, 1], &classes(&[0, 1]));
         assert_eq!(unscored.is_none(), metric.needs_scores());
     }
-    assert_eq!(
-        Metric::QuadraticKappa {}.of(5, &[2, 2], &classes(&[2, 2])),
-        None
-    );
-    assert_eq!(
-        Metric::RocAuc {}.of(2, &[1, 1], &scored(vec![0.5; 4])),
-        None
-    );
-    assert_eq!(
-        Metric::RocAuc {}.of(2, &[0, 1], &scored(vec![f32::NAN; 4])),
-        None
-    );
-    assert_eq!(
-        Metric::LogLoss {}.of(2, &[0], &scored(vec![2.5, -1.0])),
-        None
-    );
+    assert_eq!(Metric::QuadraticKappa {}.of(5, &[2, 2], &classes(&[2, 2])), None);
+    assert_eq!(Metric::RocAuc {}.of(2, &[1, 1], &scored(vec![0.5; 4])), None);
+    assert_eq!(Metric::RocAuc {}.of(2, &[0, 1], &scored(vec![f32::NAN; 4])), None);
+    assert_eq!(Metric::LogLoss {}.of(2, &[0], &scored(vec![2.5, -1.0])), None);
 }
 
 #[test]
@@ -115,38 +87,21 @@ fn bengali_weighs_the_root_twice() {
     let truth = vec![vec![0, 0, 1, 1]; 3];
     let decisions = [[0, 2, 1, 1], [0, 0, 1, 1], [0, 1, 1, 1]].map(|row| classes(&row));
     let score = |weights: &[f64]| {
-        let scoring = Scoring {
-            metric: Metric::MacroRecall {},
-            weights: weights.to_vec(),
-        };
+        let scoring = Scoring { metric: Metric::MacroRecall {}, weights: weights.to_vec() };
         scoring.score(&targets, &truth, &decisions)
     };
     let weighted = score(&[2.0, 1.0, 1.0]).unwrap();
-    assert_eq!(
-        (weighted.value, weighted.per_target),
-        (0.6875, vec![0.5, 1.0, 0.75])
-    );
+    assert_eq!((weighted.value, weighted.per_target), (0.6875, vec![0.5, 1.0, 0.75]));
     assert_eq!(score(&[]).unwrap().value, 0.75);
     assert_eq!(score(&[2.0, 1.0]), None);
 }
 
 #[test]
 fn rescaling_gives_the_recipes_check_values() {
-    let rows = [
-        [0.9, 0.1, 0.0],
-        [0.8, 0.15, 0.05],
-        [0.55, 0.4, 0.05],
-        [0.2, 0.7, 0.1],
-    ];
+    let rows = [[0.9, 0.1, 0.0], [0.8, 0.15, 0.05], [0.55, 0.4, 0.05], [0.2, 0.7, 0.1]];
     let probabilities = Matrix::new(3, rows.concat());
-    assert_eq!(
-        rescale_by_frequency(&probabilities, -0.6).classes,
-        [0, 0, 1, 1]
-    );
-    assert_eq!(
-        rescale_by_frequency(&probabilities, 0.0).classes,
-        [0, 0, 0, 1]
-    );
+    assert_eq!(rescale_by_frequency(&probabilities, -0.6).classes, [0, 0, 1, 1]);
+    assert_eq!(rescale_by_frequency(&probabilities, 0.0).classes, [0, 0, 0, 1]);
     // With counts of 3, 1 and 1, the first row becomes 0.3, 0.1 and 0 before it is scaled.
     let scores = rescale_by_frequency(&probabilities, -1.0).scores.unwrap();
     assert!((scores.row(0)[0] - 0.75).abs() < 1e-6);

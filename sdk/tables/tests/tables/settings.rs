@@ -4,10 +4,7 @@ use serde_json::{Value, from_value, json, to_value};
 
 fn assert_typo_refused<T: DeserializeOwned + std::fmt::Debug>(name: &str) {
     let error = from_value::<T>(json!({"name": name, "typo": 1})).unwrap_err();
-    assert!(
-        error.to_string().starts_with("unknown field `typo`"),
-        "{error}"
-    );
+    assert!(error.to_string().starts_with("unknown field `typo`"), "{error}");
 }
 
 fn parse<T: DeserializeOwned>(value: Value) -> T {
@@ -16,14 +13,7 @@ fn parse<T: DeserializeOwned>(value: Value) -> T {
 
 #[test]
 fn mistyped_keys_are_refused() {
-    for name in [
-        "stratified",
-        "grouped",
-        "multilabel_grouped",
-        "holdout",
-        "column",
-        "none",
-    ] {
+    for name in ["stratified", "grouped", "multilabel_grouped", "holdout", "column", "none"] {
         assert_typo_refused::<Folds>(name);
     }
     for metric in Metric::ALL {
@@ -55,14 +45,8 @@ fn values_out_of_range_are_refused_by_name() {
         (folds(json!({"name": "grouped", "count": 101})), "`count`"),
         (folds(json!({"name": "holdout", "share": 1})), "`share`"),
         (folds(json!({"name": "column", "column": ""})), "`column`"),
-        (
-            search(json!({"name": "genetic", "children": 19})),
-            "`children`",
-        ),
-        (
-            search(json!({"name": "genetic", "parents": 1})),
-            "`parents`",
-        ),
+        (search(json!({"name": "genetic", "children": 19})), "`children`"),
+        (search(json!({"name": "genetic", "parents": 1})), "`parents`"),
         (search(json!({"name": "cma_es", "spread": 0})), "`spread`"),
         (weights([0, 0]), "`weights`"),
         (weights([2, -1]), "`weights`"),

@@ -75,22 +75,10 @@ fn ambiguous_and_broken_files_are_refused() {
     let cases: [(&[u8], &str); 8] = [
         (b"", "the file is empty"),
         (b"image_id,label\n", "no rows below the header"),
-        (
-            b"image_id;grade\na;1\n",
-            "no column is named `label`; line 1 has `image_id`, `grade`",
-        ),
-        (
-            b"image_id,label,Label\na,1,2\n",
-            "two columns named `label`",
-        ),
-        (
-            b"image_id,label\na,1\nb,2,3\n",
-            "line 3: 3 cells under a header of 2",
-        ),
-        (
-            b"image_id,label,note\na,1,\"x\nb,2,y\n",
-            "line 2 opens a quote",
-        ),
+        (b"image_id;grade\na;1\n", "no column is named `label`; line 1 has `image_id`, `grade`"),
+        (b"image_id,label,Label\na,1,2\n", "two columns named `label`"),
+        (b"image_id,label\na,1\nb,2,3\n", "line 3: 3 cells under a header of 2"),
+        (b"image_id,label,note\na,1,\"x\nb,2,y\n", "line 2 opens a quote"),
         (b"image_id,label\ncaf\xe9,1\n", "line 2 is not UTF-8"),
         (b"PK\x03\x04 cut short", "Excel workbook"),
     ];
@@ -104,10 +92,7 @@ fn absent_and_oversized_files_are_refused_unread() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("huge.csv");
     assert_refused(Sheet::read(&path, &[]), &["cannot read", "huge.csv"]);
-    std::fs::File::create(&path)
-        .unwrap()
-        .set_len(3 << 30)
-        .unwrap();
+    std::fs::File::create(&path).unwrap().set_len(3 << 30).unwrap();
     assert_refused(Sheet::read(&path, &[]), &["at most 2147483648 bytes"]);
 }
 
@@ -121,10 +106,7 @@ fn a_comma_is_a_decimal_mark_only_between_semicolons() {
         sheet.rows().next().unwrap().number(1)
     };
     assert_eq!(first_number(";id;p\n0;a;0,25\n").unwrap(), 0.25);
-    assert_refused(
-        first_number("id,p\na,\"1,250\"\n"),
-        &["line 2: `p` is `1,250`"],
-    );
+    assert_refused(first_number("id,p\na,\"1,250\"\n"), &["line 2: `p` is `1,250`"]);
     assert_refused(first_number("id,p\na,inf\n"), &["finite"]);
 }
 
@@ -152,24 +134,15 @@ fn idrid_reads_as_shipped() {
         return;
     };
     let folder = data.join("idrid/B. Disease Grading/2. Groundtruths");
-    let layout = layout(
-        "Image name",
-        &[("Retinopathy grade", 5), ("Risk of macular edema", 3)],
-    );
+    let layout = layout("Image name", &[("Retinopathy grade", 5), ("Risk of macular edema", 3)]);
     for (file, first) in [
         ("a. IDRiD_Disease Grading_Training Labels.csv", [3, 2]),
         ("b. IDRiD_Disease Grading_Testing Labels.csv", [4, 0]),
     ] {
         let path = folder.join(file);
         let labels = layout.read_file(&path).unwrap();
-        let rows = std::fs::read_to_string(path)
-            .unwrap()
-            .matches("IDRiD_")
-            .count();
-        assert_eq!(
-            (labels.ids.len(), labels.ids[0].as_str()),
-            (rows, "IDRiD_001")
-        );
+        let rows = std::fs::read_to_string(path).unwrap().matches("IDRiD_").count();
+        assert_eq!((labels.ids.len(), labels.ids[0].as_str()), (rows, "IDRiD_001"));
         assert_eq!([labels.values[0][0], labels.values[1][0]], first);
     }
 }

@@ -23,9 +23,7 @@ fn xlsx(worksheets: &[Cells]) -> Vec<u8> {
     const RELATION: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let mut add = |name: &str, xml: String| {
-        archive
-            .start_file(name, zip::write::SimpleFileOptions::default())
-            .unwrap();
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
         archive.write_all(xml.as_bytes()).unwrap();
     };
     let (mut tabs, mut links) = (String::new(), String::new());
@@ -34,21 +32,12 @@ fn xlsx(worksheets: &[Cells]) -> Vec<u8> {
         let link = format!(r#"Id="r{n}" Type="{RELATION}/worksheet" Target="worksheets/{n}.xml""#);
         write!(links, "<Relationship {link}/>").unwrap();
         let rows: Vec<String> = cells.chunk_by(|a, b| a.0 == b.0).map(xlsx_row).collect();
-        let xml = format!(
-            "<worksheet><sheetData>{}</sheetData></worksheet>",
-            rows.concat()
-        );
+        let xml = format!("<worksheet><sheetData>{}</sheetData></worksheet>", rows.concat());
         add(&format!("xl/worksheets/{n}.xml"), xml);
     }
     let root = format!(r#"Id="r" Type="{RELATION}/officeDocument" Target="xl/workbook.xml""#);
-    add(
-        "_rels/.rels",
-        format!("<Relationships><Relationship {root}/></Relationships>"),
-    );
-    add(
-        "xl/_rels/workbook.xml.rels",
-        format!("<Relationships>{links}</Relationships>"),
-    );
+    add("_rels/.rels", format!("<Relationships><Relationship {root}/></Relationships>"));
+    add("xl/_rels/workbook.xml.rels", format!("<Relationships>{links}</Relationships>"));
     add(
         "xl/workbook.xml",
         format!(r#"<workbook xmlns:r="{RELATION}"><sheets>{tabs}</sheets></workbook>"#),
@@ -66,30 +55,17 @@ fn xlsx_row(cells: Cells) -> String {
         let text = text.trim_start_matches('\'');
         format!(r#"<c r="{place}" t="inlineStr"><is><t>{text}</t></is></c>"#)
     };
-    format!(
-        r#"<row r="{line}">{}</row>"#,
-        cells.iter().map(cell).collect::<String>()
-    )
+    format!(r#"<row r="{line}">{}</row>"#, cells.iter().map(cell).collect::<String>())
 }
 
 /// BIFF8 records in a compound file.
 fn xls(cells: Cells) -> Vec<u8> {
     let record = |kind: u16, body: &[u8]| {
-        [
-            &kind.to_le_bytes(),
-            &(body.len() as u16).to_le_bytes(),
-            body,
-        ]
-        .concat()
+        [&kind.to_le_bytes(), &(body.len() as u16).to_le_bytes(), body].concat()
     };
     let begin = |part: u8| record(0x809, &[[0, 6, part, 0], [0; 4], [0; 4], [0; 4]].concat());
     let end = record(0xA, &[]);
-    let tab = |offset: u32| {
-        record(
-            0x85,
-            &[&offset.to_le_bytes()[..], b"\0\0\x03\0Tab"].concat(),
-        )
-    };
+    let tab = |offset: u32| record(0x85, &[&offset.to_le_bytes()[..], b"\0\0\x03\0Tab"].concat());
     let globals = |offset| [begin(0x05), tab(offset), end.clone()].concat();
 
     let mut stream = [globals(globals(0).len() as u32), begin(0x10)].concat();
@@ -99,28 +75,19 @@ fn xls(cells: Cells) -> Vec<u8> {
             record(0x203, &[&place[..], &number.to_le_bytes()].concat())
         } else {
             let text = text.trim_start_matches('\'').as_bytes();
-            record(
-                0x204,
-                &[&place[..], &[text.len() as u8, 0, 0], text].concat(),
-            )
+            record(0x204, &[&place[..], &[text.len() as u8, 0, 0], text].concat())
         });
     }
     stream.extend(end);
     let mut file = cfb::CompoundFile::create(Cursor::new(Vec::new())).unwrap();
-    file.create_stream("/Workbook")
-        .unwrap()
-        .write_all(&stream)
-        .unwrap();
+    file.create_stream("/Workbook").unwrap().write_all(&stream).unwrap();
     file.into_inner().into_inner()
 }
 
 #[test]
 fn workbooks_read_like_the_csv() {
     let clean = read_labels("image_id,label\n007,3\n1000015157,4\n").unwrap();
-    assert_eq!(
-        read_labels(xlsx(&[&[(0, 0, "About")], &[], LABELS])).unwrap(),
-        clean
-    );
+    assert_eq!(read_labels(xlsx(&[&[(0, 0, "About")], &[], LABELS])).unwrap(), clean);
     assert_eq!(read_labels(xls(LABELS)).unwrap(), clean);
 }
 

@@ -76,11 +76,7 @@ fn curve(mut counts: [usize; 256], area: usize, clip: f64) -> [u8; 256] {
 fn neighbours(place: usize, tile_length: usize, tiles: usize) -> (usize, usize, f32) {
     let place = place as f32 * (1.0 / tile_length as f32) - 0.5;
     let before = place.floor();
-    (
-        before as usize,
-        ((before + 1.0) as usize).min(tiles - 1),
-        place - before,
-    )
+    (before as usize, ((before + 1.0) as usize).min(tiles - 1), place - before)
 }
 
 vectorized! {

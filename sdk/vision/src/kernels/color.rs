@@ -87,11 +87,7 @@ fn to_hsv(red: i32, green: i32, blue: i32) -> (i32, i32, i32) {
         red - green + 4 * spread
     };
     let hue = ratio(sixths, spread, 30.0);
-    (
-        if hue < 0 { hue + 180 } else { hue },
-        ratio(spread, value, 255.0),
-        value,
-    )
+    (if hue < 0 { hue + 180 } else { hue }, ratio(spread, value, 255.0), value)
 }
 
 #[inline]

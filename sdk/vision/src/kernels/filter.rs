@@ -14,14 +14,10 @@ pub(crate) struct Tap {
 /// Gaussian weights that sum to 1, reaching `deviations` sigmas to either side.
 pub(crate) fn gaussian(sigma: f64, deviations: f64) -> Vec<f32> {
     let radius = ((2.0 * deviations * sigma + 1.0).round() as i32) / 2;
-    let heights: Vec<_> = (-radius..=radius)
-        .map(|x| libm::exp(-f64::from(x * x) / (2.0 * sigma * sigma)))
-        .collect();
+    let heights: Vec<_> =
+        (-radius..=radius).map(|x| libm::exp(-f64::from(x * x) / (2.0 * sigma * sigma))).collect();
     let total: f64 = heights.iter().sum();
-    heights
-        .iter()
-        .map(|height| (height / total) as f32)
-        .collect()
+    heights.iter().map(|height| (height / total) as f32).collect()
 }
 
 /// Fills the `radius` pixels at both ends of a row from those between, as `inside` picks them.

@@ -34,21 +34,15 @@ struct Tables {
 static TABLES: LazyLock<Tables> = LazyLock::new(|| Tables {
     linear: std::array::from_fn(|value| {
         let value = value as f64 / 255.0;
-        let light = if value <= 0.04045 {
-            value / 12.92
-        } else {
-            libm::pow((value + 0.055) / 1.055, 2.4)
-        };
+        let light =
+            if value <= 0.04045 { value / 12.92 } else { libm::pow((value + 0.055) / 1.055, 2.4) };
         (light * FULL_LIGHT).round() as i32
     }),
     root: std::array::from_fn(|light| {
         let light = light as f64 / FULL_LIGHT;
         let root = libm::cbrt(light);
-        let root = if root > KNEE.into() {
-            root
-        } else {
-            light * f64::from(SLOPE) + f64::from(OFFSET)
-        };
+        let root =
+            if root > KNEE.into() { root } else { light * f64::from(SLOPE) + f64::from(OFFSET) };
         (root * 32768.0).round() as i32
     }),
     encoded: std::array::from_fn(|light| {
@@ -132,9 +126,5 @@ vectorized! {
 
 #[inline]
 fn cube(root: f32) -> f32 {
-    if root > KNEE {
-        root * root * root
-    } else {
-        (root - OFFSET) * (1.0 / SLOPE)
-    }
+    if root > KNEE { root * root * root } else { (root - OFFSET) * (1.0 / SLOPE) }
 }

@@ -11,12 +11,7 @@ pub(crate) fn median(image: &mut Image, side: usize, scratch: &mut Scratch) {
     let (values, stride) = framed(image, side / 2, nearest_inside, &mut scratch.bytes);
     let mut counts = vec![0; image.stride()];
     for (y, row) in image.rows_mut().enumerate() {
-        let window = Window {
-            values: &values[y * stride..],
-            stride,
-            channels,
-            length: row.len(),
-        };
+        let window = Window { values: &values[y * stride..], stride, channels, length: row.len() };
         match side {
             3 => by_sorting(window, row),
             _ => by_counting(window, side, row, &mut counts),

@@ -104,7 +104,5 @@ fn eight_bytes(pixels: &[u8], offset: usize) -> u64 {
 #[cold]
 fn last_bytes(pixels: &[u8], offset: usize) -> u64 {
     let rest = pixels.get(offset..).unwrap_or_default();
-    rest.iter()
-        .rev()
-        .fold(0, |word, &byte| word << 8 | u64::from(byte))
+    rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }

@@ -30,10 +30,7 @@ pub(crate) enum Map {
     /// The place of every column, and of every row.
     Axes([Vec<f32>; 2]),
     /// An affine map for the upper and then the lower triangle of each cell of a square grid.
-    Mesh {
-        cells: usize,
-        triangles: Vec<[[f32; 3]; 2]>,
-    },
+    Mesh { cells: usize, triangles: Vec<[[f32; 3]; 2]> },
     /// The x and y offsets of every pixel. It is defined on whole pixels, so it ends its chain.
     Field([Vec<f32>; 2]),
 }
@@ -70,10 +67,7 @@ impl Map {
                 entries.map(|entry| entry as f32)
             })
         };
-        Self::Mesh {
-            cells,
-            triangles: (0..2 * cells * cells).map(triangle).collect(),
-        }
+        Self::Mesh { cells, triangles: (0..2 * cells * cells).map(triangle).collect() }
     }
 
     /// Turns counter-clockwise and scales about the centre, then shifts by `[x, y]` pixels.
@@ -159,11 +153,9 @@ impl Points {
     fn start(&mut self, row: usize, width: usize) {
         self.xs.clear();
         self.xs.extend((0..width as i32).map(|x| x as f32));
-        for (values, start) in [
-            (&mut self.ys, row as f32),
-            (&mut self.gains, 1.0),
-            (&mut self.fills, 0.0),
-        ] {
+        for (values, start) in
+            [(&mut self.ys, row as f32), (&mut self.gains, 1.0), (&mut self.fills, 0.0)]
+        {
             values.clear();
             values.resize(width, start);
         }
@@ -172,10 +164,7 @@ impl Points {
 
 #[inline]
 fn project([across, down]: &[[f32; 3]; 2], x: f32, y: f32) -> (f32, f32) {
-    (
-        across[0] * x + across[1] * y + across[2],
-        down[0] * x + down[1] * y + down[2],
-    )
+    (across[0] * x + across[1] * y + across[2], down[0] * x + down[1] * y + down[2])
 }
 
 #[inline]

@@ -41,9 +41,7 @@ impl Transform for GaussianBlur {
         let kernel: &[f32] = match self.kernels.draw(draws) {
             3 => &[0.25, 0.5, 0.25],
             5 => &[0.0625, 0.25, 0.375, 0.25, 0.0625],
-            _ => &[
-                0.031_25, 0.109_375, 0.218_75, 0.281_25, 0.218_75, 0.109_375, 0.031_25,
-            ],
+            _ => &[0.031_25, 0.109_375, 0.218_75, 0.281_25, 0.218_75, 0.109_375, 0.031_25],
         };
         smooth(canvas, kernel);
     }
@@ -97,11 +95,7 @@ impl Transform for MotionBlur {
     fn apply(&self, canvas: &mut Canvas, draws: &mut Draws) {
         let side = self.kernels.draw(draws);
         let [x0, x1, y0] = [side; 3].map(|side| draws.below(side));
-        let y1 = if x0 == x1 {
-            (y0 + 1 + draws.below(side - 1)) % side
-        } else {
-            draws.below(side)
-        };
+        let y1 = if x0 == x1 { (y0 + 1 + draws.below(side - 1)) % side } else { draws.below(side) };
         let taps = line((x0, y0).min((x1, y1)), (x0, y0).max((x1, y1)));
         canvas.edit(|image, scratch| correlate(image, side, &taps, scratch));
     }
@@ -116,19 +110,11 @@ fn line(from: (usize, usize), to: (usize, usize)) -> Vec<Tap> {
     let steps = from.0.abs_diff(to.0).max(from.1.abs_diff(to.1));
     let along = |from: usize, to: usize, step: usize| {
         let distance = (2 * step * from.abs_diff(to) + steps - 1) / (2 * steps);
-        if to >= from {
-            from + distance
-        } else {
-            from - distance
-        }
+        if to >= from { from + distance } else { from - distance }
     };
     let weight = 1.0 / (steps + 1) as f32;
     (0..=steps)
-        .map(|step| Tap {
-            x: along(from.0, to.0, step),
-            y: along(from.1, to.1, step),
-            weight,
-        })
+        .map(|step| Tap { x: along(from.0, to.0, step), y: along(from.1, to.1, step), weight })
         .collect()
 }
 
@@ -145,11 +131,7 @@ parameters! {
 impl Transform for Sharpen {
     fn apply(&self, canvas: &mut Canvas, draws: &mut Draws) {
         let (blend, lightness) = (self.blend.draw(draws), self.lightness.draw(draws));
-        blend_effect(
-            canvas,
-            blend,
-            [[-1.0; 3], [-1.0, 8.0 + lightness, -1.0], [-1.0; 3]],
-        );
+        blend_effect(canvas, blend, [[-1.0; 3], [-1.0, 8.0 + lightness, -1.0], [-1.0; 3]]);
     }
 
     fn is_random(&self) -> bool {
@@ -173,11 +155,7 @@ impl Transform for Emboss {
         blend_effect(
             canvas,
             blend,
-            [
-                [-1.0 - depth, -depth, 0.0],
-                [-depth, 1.0, depth],
-                [0.0, depth, 1.0 + depth],
-            ],
+            [[-1.0 - depth, -depth, 0.0], [-depth, 1.0, depth], [0.0, depth, 1.0 + depth]],
         );
     }
 
@@ -190,11 +168,7 @@ fn blend_effect(canvas: &mut Canvas, blend: f64, effect: [[f64; 3]; 3]) {
     let taps: [Tap; 9] = std::array::from_fn(|index| {
         let (x, y) = (index % 3, index / 3);
         let unchanged = if (x, y) == (1, 1) { 1.0 - blend } else { 0.0 };
-        Tap {
-            x,
-            y,
-            weight: (unchanged + blend * effect[y][x]) as f32,
-        }
+        Tap { x, y, weight: (unchanged + blend * effect[y][x]) as f32 }
     });
     canvas.edit(|image, scratch| correlate(image, 3, &taps, scratch));
 }

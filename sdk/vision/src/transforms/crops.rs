@@ -28,10 +28,7 @@ impl Pad {
 
 impl Transform for Pad {
     fn apply(&self, canvas: &mut Canvas, _: &mut Draws) {
-        canvas.center(
-            self.padded(canvas.size(), canvas.target(self.size)),
-            self.fill,
-        );
+        canvas.center(self.padded(canvas.size(), canvas.target(self.size)), self.fill);
     }
 
     fn is_random(&self) -> bool {

@@ -18,19 +18,13 @@ fn bright_box(image: &Image, threshold: u8, inset: usize) -> Option<Region> {
         _ => pixel[0] > threshold,
     };
     let mut found: Option<[usize; 4]> = None;
-    for (y, row) in image
-        .rows()
-        .enumerate()
-        .take(size.height.saturating_sub(inset))
-        .skip(inset)
-    {
+    for (y, row) in image.rows().enumerate().take(size.height.saturating_sub(inset)).skip(inset) {
         let pixels = row
             .get(inset * channels..size.width.saturating_sub(inset) * channels)?
             .chunks_exact(channels);
-        if let (Some(first), Some(last)) = (
-            pixels.clone().position(is_bright),
-            pixels.clone().rposition(is_bright),
-        ) {
+        if let (Some(first), Some(last)) =
+            (pixels.clone().position(is_bright), pixels.clone().rposition(is_bright))
+        {
             let [top, left, _, right] = found.unwrap_or([y, first, y, last]);
             found = Some([top, left.min(first), y, right.max(last)]);
         }
@@ -69,39 +63,22 @@ impl InkCrop {
         };
         let (top, height) = widen(ink.top, ink.size.height, Self::MARGIN.height, image.height);
         let (left, width) = widen(ink.left, ink.size.width, Self::MARGIN.width, image.width);
-        Region {
-            top,
-            left,
-            size: Size::new(height, width),
-        }
+        Region { top, left, size: Size::new(height, width) }
     }
 }
 
 impl Transform for InkCrop {
     fn apply(&self, canvas: &mut Canvas, _: &mut Draws) {
-        let darkest = canvas
-            .image()
-            .pixels()
-            .iter()
-            .fold(255, |least, &value| value.min(least));
+        let darkest = canvas.image().pixels().iter().fold(255, |least, &value| value.min(least));
         let strongest = f64::from((255 - darkest).max(1));
         canvas.map_values(|_, value| 255.0 * f64::from(255 - value) / strongest);
         if let Some(ink) = bright_box(canvas.image(), self.threshold, Self::INSET) {
             canvas.crop(Self::window(ink, canvas.size()));
         }
-        canvas.map_values(|_, value| {
-            if value < Self::GRAIN {
-                0.0
-            } else {
-                f64::from(value)
-            }
-        });
+        canvas.map_values(|_, value| if value < Self::GRAIN { 0.0 } else { f64::from(value) });
         let side = canvas.size().longer() + Self::PADDING;
         let padded = |length: usize| length + (side - length) / 2 * 2;
-        canvas.center(
-            Size::new(padded(canvas.size().height), padded(canvas.size().width)),
-            0,
-        );
+        canvas.center(Size::new(padded(canvas.size().height), padded(canvas.size().width)), 0);
         canvas.resize(canvas.target(self.size));
     }
 
@@ -186,11 +163,8 @@ fn fill_outside_circle(image: &mut Image, diameter: f64, fill: u8) {
     for (y, row) in image.rows_mut().enumerate() {
         let down = y as f64 - centre_y;
         let square = radius * radius - down * down;
-        let outside = if square < 0.0 {
-            size.width
-        } else {
-            (centre_x - square.sqrt()).ceil() as usize
-        };
+        let outside =
+            if square < 0.0 { size.width } else { (centre_x - square.sqrt()).ceil() as usize };
         row[..outside * channels].fill(fill);
         row[(size.width - outside) * channels..].fill(fill);
     }

@@ -73,11 +73,8 @@ impl Transform for RandomErasing {
         let area = (self.area.draw(draws) * canvas.size().area() as f64).floor();
         let ratio = self.ratio.draw(draws);
         let height = ((area / ratio).sqrt() as usize).min(usable.height);
-        let region = Region::inside(
-            usable,
-            Size::new(height, (ratio * height as f64) as usize),
-            draws,
-        );
+        let region =
+            Region::inside(usable, Size::new(height, (ratio * height as f64) as usize), draws);
         canvas.edit(|image, _| region.fill(image, draws.below(256) as u8));
     }
 

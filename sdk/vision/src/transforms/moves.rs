@@ -101,11 +101,7 @@ impl GridShuffle {
         let region = |index| {
             let (top, height) = cut(index / self.tiles, image.height);
             let (left, width) = cut(index % self.tiles, image.width);
-            Region {
-                top,
-                left,
-                size: Size::new(height, width),
-            }
+            Region { top, left, size: Size::new(height, width) }
         };
         (0..self.tiles * self.tiles).map(region).collect()
     }
@@ -122,10 +118,7 @@ impl Transform for GridShuffle {
         }
         canvas.redraw(size, |old, new, _| {
             for (place, source) in places.iter().zip(&sources) {
-                for (to, from) in place
-                    .spans(size, channels)
-                    .zip(source.spans(size, channels))
-                {
+                for (to, from) in place.spans(size, channels).zip(source.spans(size, channels)) {
                     new.pixels_mut()[to].copy_from_slice(&old.pixels()[from]);
                 }
             }

@@ -18,11 +18,7 @@ static QUANTILES: LazyLock<[f32; LEVELS]> = LazyLock::new(|| {
         let target = (2 * level + 1) as f64 / LEVELS as f64 - 1.0;
         let halve = |(low, high): (f64, f64), _| {
             let middle = f64::midpoint(low, high);
-            if libm::erf(middle / SQRT_2) < target {
-                (middle, high)
-            } else {
-                (low, middle)
-            }
+            if libm::erf(middle / SQRT_2) < target { (middle, high) } else { (low, middle) }
         };
         (0..24).fold((-4.0, 4.0), halve).0 as f32
     })

@@ -61,8 +61,7 @@ parameters! {
 
 impl Transform for ResizeShortSide {
     fn apply(&self, canvas: &mut Canvas, _: &mut Draws) {
-        self.interpolation
-            .resize(canvas, covering(canvas.size(), canvas.target(self.size)));
+        self.interpolation.resize(canvas, covering(canvas.size(), canvas.target(self.size)));
     }
 
     fn is_random(&self) -> bool {

@@ -52,11 +52,7 @@ impl Transform for Affine {
         let size = canvas.size();
         let (degrees, scale) = (self.degrees.draw(draws), self.scale.draw(draws));
         let shift = [size.width, size.height].map(|side| self.shift.draw(draws) * side as f64);
-        canvas.warp(
-            size,
-            Map::similarity(size, degrees, scale, shift),
-            self.border,
-        );
+        canvas.warp(size, Map::similarity(size, degrees, scale, shift), self.border);
     }
 
     fn is_random(&self) -> bool {
@@ -76,11 +72,7 @@ parameters! {
 
 impl Transform for OpticalDistortion {
     fn apply(&self, canvas: &mut Canvas, draws: &mut Draws) {
-        canvas.warp(
-            canvas.size(),
-            Map::Radial(self.strength.draw(draws) as f32),
-            self.border,
-        );
+        canvas.warp(canvas.size(), Map::Radial(self.strength.draw(draws) as f32), self.border);
     }
 
     fn is_random(&self) -> bool {
@@ -172,18 +164,10 @@ impl Transform for Elastic {
         let size = canvas.size();
         let kernel = gaussian(self.sigma, 4.0);
         let field = std::array::from_fn(|_| {
-            let noise: Vec<_> = (0..size.area())
-                .map(|_| draws.uniform(-self.alpha, self.alpha) as f32)
-                .collect();
+            let noise: Vec<_> =
+                (0..size.area()).map(|_| draws.uniform(-self.alpha, self.alpha) as f32).collect();
             let mut offsets = vec![0.0; size.area()];
-            separable(
-                &noise,
-                size,
-                &kernel,
-                &mut offsets,
-                &mut Vec::new(),
-                |_, sum| sum,
-            );
+            separable(&noise, size, &kernel, &mut offsets, &mut Vec::new(), |_, sum| sum);
             offsets
         });
         canvas.warp(size, Map::Field(field), self.border);

@@ -16,10 +16,7 @@ fn assert_shown(name: &str, tolerance: u8) {
         let found = decode(&file(name), channels).unwrap_or_else(|error| panic!("{name}: {error}"));
         let (largest, _) = difference(found.pixels(), &file(&format!("{name}.{suffix}")));
         // Pillow rounds its grey weights to other bits than OpenCV.
-        assert!(
-            largest <= tolerance.max(u8::from(channels == 1)),
-            "{name} as {suffix}: {largest}"
-        );
+        assert!(largest <= tolerance.max(u8::from(channels == 1)), "{name} as {suffix}: {largest}");
     }
 }
 
@@ -30,26 +27,14 @@ fn a_png_named_jpg_is_decoded_by_content() {
 
 #[test]
 fn palettes_and_transparency_look_as_they_do_on_a_white_page() {
-    for name in [
-        "palette.png",
-        "palette-alpha.png",
-        "alpha.png",
-        "grey-alpha.png",
-        "bilevel.png",
-    ] {
+    for name in ["palette.png", "palette-alpha.png", "alpha.png", "grey-alpha.png", "bilevel.png"] {
         assert_shown(name, 0);
     }
 }
 
 #[test]
 fn tiff_bmp_and_webp_are_read() {
-    for name in [
-        "plain.tif",
-        "lzw.tif",
-        "plain.bmp",
-        "palette.bmp",
-        "lossless.webp",
-    ] {
+    for name in ["plain.tif", "lzw.tif", "plain.bmp", "palette.bmp", "lossless.webp"] {
         assert_shown(name, 0);
     }
     for name in ["alpha.tif", "bilevel.tif", "deflate.tif"] {
@@ -63,14 +48,7 @@ fn tiff_bmp_and_webp_are_read() {
 
 #[test]
 fn every_kind_of_jpeg_is_read_including_cmyk() {
-    for name in [
-        "baseline",
-        "progressive",
-        "restarts",
-        "grey",
-        "cmyk",
-        "thumbnail",
-    ] {
+    for name in ["baseline", "progressive", "restarts", "grey", "cmyk", "thumbnail"] {
         assert_shown(&format!("{name}.jpg"), 4);
     }
 }
@@ -88,23 +66,14 @@ fn all_eight_exif_orientations_are_applied() {
             let name = format!("turned-{orientation}.{extension}");
             assert_shown(&name, tolerance);
             let height = if orientation <= 4 { 48 } else { 64 };
-            assert_eq!(
-                decode(&file(&name), 3).unwrap().size().height,
-                height,
-                "{name}"
-            );
+            assert_eq!(decode(&file(&name), 3).unwrap().size().height, height, "{name}");
         }
     }
 }
 
 #[test]
 fn a_jpeg_cut_at_any_byte_is_refused() {
-    for name in [
-        "baseline.jpg",
-        "progressive.jpg",
-        "restarts.jpg",
-        "thumbnail.jpg",
-    ] {
+    for name in ["baseline.jpg", "progressive.jpg", "restarts.jpg", "thumbnail.jpg"] {
         let bytes = file(name);
         for length in 3..bytes.len() {
             assert!(
@@ -131,9 +100,7 @@ fn other_cut_off_files_never_give_a_wrong_picture() {
         assert!(decode(&bytes[..bytes.len() / 2], 3).is_err(), "{name}");
         for length in (0..bytes.len()).rev().step_by(1 + bytes.len() / 300) {
             assert!(
-                decode(&bytes[..length], 3)
-                    .ok()
-                    .is_none_or(|found| found == whole),
+                decode(&bytes[..length], 3).ok().is_none_or(|found| found == whole),
                 "{name} at {length}"
             );
         }
@@ -150,16 +117,10 @@ fn bytes_after_a_jpeg_are_ignored() {
 #[test]
 fn a_huge_size_is_refused_from_the_header() {
     let mut bytes = file("baseline.jpg");
-    let frame = bytes
-        .windows(2)
-        .position(|marker| marker == [0xFF, 0xC0])
-        .unwrap();
+    let frame = bytes.windows(2).position(|marker| marker == [0xFF, 0xC0]).unwrap();
     bytes[frame + 5..frame + 9].copy_from_slice(&[20_000_u16.to_be_bytes(); 2].concat());
     let error = decode(&bytes, 3).unwrap_err().to_string();
-    assert!(
-        error.contains("20000×20000, past the limit of 150000000 pixels"),
-        "{error}"
-    );
+    assert!(error.contains("20000×20000, past the limit of 150000000 pixels"), "{error}");
 }
 
 #[test]
@@ -173,22 +134,13 @@ fn other_content_is_refused() {
     for bytes in [&b""[..], b"<html>Not found</html>", b"GIF89a"] {
         assert!(matches!(decode(bytes, 3), Err(DecodeError::UnknownFormat)));
     }
-    assert!(matches!(
-        decode(&file("plain.bmp"), 4),
-        Err(DecodeError::Channels(4))
-    ));
+    assert!(matches!(decode(&file("plain.bmp"), 4), Err(DecodeError::Channels(4))));
 }
 
 #[test]
 fn a_damaged_byte_gives_an_image_or_an_error() {
     let mut draws = Seed::new(0).draws();
-    for name in [
-        "baseline.jpg",
-        "progressive.jpg",
-        "palette.png",
-        "lzw.tif",
-        "lossy.webp",
-    ] {
+    for name in ["baseline.jpg", "progressive.jpg", "palette.png", "lzw.tif", "lossy.webp"] {
         let original = file(name);
         for _ in 0..100 {
             let mut bytes = original.clone();
@@ -203,11 +155,7 @@ fn a_damaged_byte_gives_an_image_or_an_error() {
 
 #[test]
 fn encoded_images_come_back() {
-    for (size, channels) in [
-        (Size::square(1), 3),
-        (Size::new(9, 17), 1),
-        (Size::new(17, 9), 3),
-    ] {
+    for (size, channels) in [(Size::square(1), 3), (Size::new(9, 17), 1), (Size::new(17, 9), 3)] {
         let image = noise(size, channels);
         assert_eq!(decode(&image.encode_png(), channels).unwrap(), image);
         let lossy = decode(&image.encode_jpeg(100), channels).unwrap();

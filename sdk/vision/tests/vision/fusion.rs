@@ -7,9 +7,7 @@ use crate::{difference, noise, pipeline, run};
 const SIZE: Size = Size::new(45, 60);
 
 fn fused_and_chained(steps: &[&str], image: &Image) -> (Image, Image) {
-    let chained = steps
-        .iter()
-        .fold(image.clone(), |image, step| run(&pipeline(step), &image, 0));
+    let chained = steps.iter().fold(image.clone(), |image, step| run(&pipeline(step), &image, 0));
     let fused = run(&pipeline(&steps.join(",")), image, 0);
     assert_eq!(fused.size(), chained.size());
     (fused, chained)
@@ -54,10 +52,7 @@ fn a_resampling_after_moves_sees_their_edges_and_fills() {
             let (fused, chained) =
                 fused_and_chained(&[&MOVES[..count], &[&warp]].concat(), &noise(SIZE, 3));
             let (largest, mean) = difference(fused.pixels(), chained.pixels());
-            assert!(
-                largest <= 1 && mean < 0.01,
-                "{border} after {count}: {largest}, {mean}"
-            );
+            assert!(largest <= 1 && mean < 0.01, "{border} after {count}: {largest}, {mean}");
         }
     }
 }
@@ -81,10 +76,8 @@ fn several_resamplings_of_a_smooth_image_differ_little() {
 #[test]
 fn a_warp_and_its_inverse_lose_no_detail() {
     let image = noise(SIZE, 1);
-    let there_and_back = [
-        "{ name = 'resize', size = [30, 40] }",
-        "{ name = 'resize', size = [45, 60] }",
-    ];
+    let there_and_back =
+        ["{ name = 'resize', size = [30, 40] }", "{ name = 'resize', size = [45, 60] }"];
     let (fused, chained) = fused_and_chained(&there_and_back, &image);
     let loss =
         |found: &Image| difference(&found.pixels()[1201..1259], &image.pixels()[1201..1259]).0;
@@ -94,10 +87,7 @@ fn a_warp_and_its_inverse_lose_no_detail() {
 
 #[test]
 fn a_strong_shrink_is_resampled_on_its_own() {
-    let steps = [
-        "{ name = 'resize', size = [10, 14] }",
-        "{ name = 'rotate', degrees = [33, 33] }",
-    ];
+    let steps = ["{ name = 'resize', size = [10, 14] }", "{ name = 'rotate', degrees = [33, 33] }"];
     let (fused, chained) = fused_and_chained(&steps, &noise(SIZE, 3));
     assert_eq!(fused, chained);
 }

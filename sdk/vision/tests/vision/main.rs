@@ -31,21 +31,13 @@ fn pipeline(steps: &str) -> Pipeline {
 }
 
 fn run(pipeline: &Pipeline, image: &Image, seed: u64) -> Image {
-    pipeline
-        .apply(image, Seed::new(seed), &mut Buffers::default())
-        .clone()
+    pipeline.apply(image, Seed::new(seed), &mut Buffers::default()).clone()
 }
 
 /// The name of every step, from serde's list of the variants.
 fn step_names() -> Vec<String> {
     let error = serde_json::from_value::<Step>(json!({ "name": "" })).expect_err("no such step");
-    error
-        .to_string()
-        .split('`')
-        .skip(3)
-        .step_by(2)
-        .map(str::to_owned)
-        .collect()
+    error.to_string().split('`').skip(3).step_by(2).map(str::to_owned).collect()
 }
 
 fn flat(size: Size, channels: usize, value: u8) -> Image {
@@ -60,10 +52,7 @@ fn noise(size: Size, channels: usize) -> Image {
 /// The largest and the mean absolute difference.
 fn difference(first: &[u8], second: &[u8]) -> (u8, f64) {
     assert_eq!(first.len(), second.len());
-    let gaps = first
-        .iter()
-        .zip(second)
-        .map(|(first, second)| first.abs_diff(*second));
+    let gaps = first.iter().zip(second).map(|(first, second)| first.abs_diff(*second));
     let total: f64 = gaps.clone().map(f64::from).sum();
     (gaps.max().unwrap_or(0), total / first.len() as f64)
 }

@@ -13,10 +13,7 @@ const VALUES: [u8; 4] = [0, 60, 130, 250];
 fn mix(mix: &Mix, seed: u64) -> (Vec<Vec<u8>>, Option<Mixed>) {
     let mut batch = VALUES.map(|value| vec![value; 3 * SIZE.area()]).concat();
     let mixed = mix.apply(&mut batch, SIZE, 3, Seed::new(seed));
-    (
-        batch.chunks(3 * SIZE.area()).map(<[u8]>::to_vec).collect(),
-        mixed,
-    )
+    (batch.chunks(3 * SIZE.area()).map(<[u8]>::to_vec).collect(), mixed)
 }
 
 #[test]
@@ -31,14 +28,7 @@ fn cut_mix_weighs_labels_by_the_area_that_it_pasted() {
             let foreign: Vec<_> = row.iter().copied().filter(|value| value != own).collect();
             assert_eq!(
                 foreign,
-                vec![
-                    VALUES[partner];
-                    if VALUES[partner] == *own {
-                        0
-                    } else {
-                        3 * pasted
-                    }
-                ]
+                vec![VALUES[partner]; if VALUES[partner] == *own { 0 } else { 3 * pasted }]
             );
         }
         largest = largest.max(pasted);
@@ -52,28 +42,16 @@ fn mix_up_blends_with_a_shuffled_batch_at_a_beta_weight() {
     let mix_up = parse("{ name = 'mix_up', p = 0.4 }").unwrap();
     let outcomes: Vec<_> = (0..2000).map(|seed| mix(&mix_up, seed)).collect();
     for (rows, mixed) in &outcomes {
-        let unmixed = Mixed {
-            partners: vec![0; 4],
-            weight: 1.0,
-        };
+        let unmixed = Mixed { partners: vec![0; 4], weight: 1.0 };
         let Mixed { partners, weight } = mixed.as_ref().unwrap_or(&unmixed);
         for (row, (&own, &partner)) in rows.iter().zip(VALUES.iter().zip(partners)) {
             let expected = weight * f64::from(own) + (1.0 - weight) * f64::from(VALUES[partner]);
-            assert!(
-                row.iter()
-                    .all(|&value| (f64::from(value) - expected).abs() < 0.501)
-            );
+            assert!(row.iter().all(|&value| (f64::from(value) - expected).abs() < 0.501));
         }
     }
-    assert_rates(
-        outcomes.iter().map(|outcome| outcome.1.is_some()),
-        &[0.6, 0.4],
-    );
+    assert_rates(outcomes.iter().map(|outcome| outcome.1.is_some()), &[0.6, 0.4]);
     let mixed = outcomes.iter().filter_map(|outcome| outcome.1.as_ref());
-    assert_rates(
-        mixed.clone().map(|mixed| &mixed.partners),
-        &[1.0 / 24.0; 24],
-    );
+    assert_rates(mixed.clone().map(|mixed| &mixed.partners), &[1.0 / 24.0; 24]);
     assert_uniform(mixed.map(|mixed| mixed.weight), 0.0, 1.0, 0.0);
 }
 
@@ -81,9 +59,7 @@ fn mix_up_blends_with_a_shuffled_batch_at_a_beta_weight() {
 fn a_batch_of_one_pixel_mixes_with_itself() {
     for text in ["{ name = 'cut_mix' }", "{ name = 'mix_up', alpha = 0.001 }"] {
         let mut batch = [77];
-        let mixed = parse::<Mix>(text)
-            .unwrap()
-            .apply(&mut batch, Size::square(1), 1, Seed::new(0));
+        let mixed = parse::<Mix>(text).unwrap().apply(&mut batch, Size::square(1), 1, Seed::new(0));
         assert_eq!((batch, mixed.unwrap().partners), ([77], vec![0]));
     }
 }
@@ -91,9 +67,7 @@ fn a_batch_of_one_pixel_mixes_with_itself() {
 #[test]
 fn a_pair_patch_is_a_square_inside_the_image() {
     let patch: PairPatch = parse("{ p = 0.2, side = 18 }").unwrap();
-    let regions: Vec<_> = (0..2000)
-        .map(|seed| patch.draw(Seed::new(seed), SIZE))
-        .collect();
+    let regions: Vec<_> = (0..2000).map(|seed| patch.draw(Seed::new(seed), SIZE)).collect();
     assert_rates(
         regions.iter().map(|region| region.map(|region| region.top)),
         &[0.8, 0.2 / 3.0, 0.2 / 3.0, 0.2 / 3.0],
@@ -102,13 +76,7 @@ fn a_pair_patch_is_a_square_inside_the_image() {
     let region = regions.iter().flatten().next().unwrap();
     let mut pixels = vec![0; 3 * SIZE.area()];
     region.copy(&flat(SIZE, 3, 1), &mut pixels);
-    assert_eq!(
-        pixels
-            .iter()
-            .map(|&value| usize::from(value))
-            .sum::<usize>(),
-        18 * 18 * 3
-    );
+    assert_eq!(pixels.iter().map(|&value| usize::from(value)).sum::<usize>(), 18 * 18 * 3);
     assert_eq!(
         pixels.iter().position(|&value| value == 1),
         Some((region.top * 30 + region.left) * 3)
@@ -130,10 +98,5 @@ fn mistakes_are_named() {
         fault("{ name = 'cut_mix', alfa = 1 }")
             .starts_with("unknown field `alfa`, expected one of")
     );
-    assert!(
-        PairPatch { p: 1.0, side: 0 }
-            .check()
-            .unwrap_err()
-            .starts_with("`side`")
-    );
+    assert!(PairPatch { p: 1.0, side: 0 }.check().unwrap_err().starts_with("`side`"));
 }

@@ -7,17 +7,8 @@ use host_vision::{Buffers, Pipeline, Size, Step, View};
 
 use crate::{MODEL, flat, noise, parse, pipeline, run, step_names, try_pipeline};
 
-const SIZES: [(usize, usize); 9] = [
-    (1, 1),
-    (1, 2),
-    (2, 1),
-    (2, 2),
-    (1, 90),
-    (70, 1),
-    (3, 67),
-    (11, 11),
-    (24, 33),
-];
+const SIZES: [(usize, usize); 9] =
+    [(1, 1), (1, 2), (2, 1), (2, 2), (1, 90), (70, 1), (3, 67), (11, 11), (24, 33)];
 
 /// Every step with its defaults, and values at the limits.
 fn samples() -> Vec<String> {
@@ -57,24 +48,12 @@ fn assert_keeps_promises(steps: &str, seed: u64, buffers: &mut Buffers) {
             let found = run(&pipeline, &image, seed);
             let context = format!("{steps} on {image:?}");
             assert_eq!(found.channels(), channels, "{context}");
-            assert_eq!(
-                pipeline.apply(&image, Seed::new(seed), buffers),
-                &found,
-                "{context}"
-            );
-            for promised in [
-                pipeline.output_size(),
-                pipeline.output_size_from(Some(image.size())),
-            ] {
-                assert!(
-                    promised.is_none_or(|size| size == found.size()),
-                    "{context}"
-                );
+            assert_eq!(pipeline.apply(&image, Seed::new(seed), buffers), &found, "{context}");
+            for promised in [pipeline.output_size(), pipeline.output_size_from(Some(image.size()))]
+            {
+                assert!(promised.is_none_or(|size| size == found.size()), "{context}");
             }
-            assert!(
-                pipeline.is_random() || run(&pipeline, &image, seed + 1) == found,
-                "{context}"
-            );
+            assert!(pipeline.is_random() || run(&pipeline, &image, seed + 1) == found, "{context}");
         }
     }
 }
@@ -92,9 +71,7 @@ fn so_do_random_lists_of_steps() {
     let (samples, mut buffers) = (samples(), Buffers::default());
     let mut draws = Seed::new(0).draws();
     for seed in 0..100 {
-        let steps: Vec<_> = (0..4)
-            .map(|_| samples[draws.below(samples.len())].as_str())
-            .collect();
+        let steps: Vec<_> = (0..4).map(|_| samples[draws.below(samples.len())].as_str()).collect();
         assert_keeps_promises(&steps.join(","), seed, &mut buffers);
     }
 }
@@ -128,10 +105,7 @@ fn warps_and_blurs_keep_a_flat_image_flat() {
 
 #[test]
 fn a_blank_page_has_no_ink_and_a_black_image_no_border() {
-    assert_eq!(
-        run(&pipeline("{ name = 'ink_crop' }"), &flat(MODEL, 1, 255), 0),
-        flat(MODEL, 1, 0)
-    );
+    assert_eq!(run(&pipeline("{ name = 'ink_crop' }"), &flat(MODEL, 1, 255), 0), flat(MODEL, 1, 0));
     assert_eq!(
         run(&pipeline("{ name = 'trim_border' }"), &flat(MODEL, 3, 0), 0),
         flat(MODEL, 3, 0)
@@ -141,32 +115,17 @@ fn a_blank_page_has_no_ink_and_a_black_image_no_border() {
 #[test]
 fn doing_nothing_returns_the_input_itself() {
     let (image, mut buffers) = (noise(MODEL, 3), Buffers::default());
-    assert!(std::ptr::eq(
-        pipeline("").apply(&image, Seed::new(0), &mut buffers),
-        &raw const image
-    ));
-    assert!(std::ptr::eq(
-        View::default().apply(&image, &mut buffers),
-        &raw const image
-    ));
+    assert!(std::ptr::eq(pipeline("").apply(&image, Seed::new(0), &mut buffers), &raw const image));
+    assert!(std::ptr::eq(View::default().apply(&image, &mut buffers), &raw const image));
     assert_eq!(parse("{}"), Ok(View::default()));
 }
 
 #[test]
 fn a_size_is_promised_only_if_every_draw_gives_it() {
     let size = |steps| pipeline(steps).output_size();
-    assert_eq!(
-        size("{ name = 'resize' }, { name = 'resize', p = 0.5 }"),
-        Some(MODEL)
-    );
-    assert_eq!(
-        size("{ name = 'resize' }, { name = 'transpose', p = 0 }"),
-        Some(MODEL)
-    );
-    assert_eq!(
-        size("{ name = 'resize' }, { name = 'transpose', p = 0.5 }"),
-        None
-    );
+    assert_eq!(size("{ name = 'resize' }, { name = 'resize', p = 0.5 }"), Some(MODEL));
+    assert_eq!(size("{ name = 'resize' }, { name = 'transpose', p = 0 }"), Some(MODEL));
+    assert_eq!(size("{ name = 'resize' }, { name = 'transpose', p = 0.5 }"), None);
     assert_eq!(size("{ name = 'resize', p = 0.5 }"), None);
     assert_eq!(size("{ name = 'resize_short_side' }"), None);
 }
@@ -189,22 +148,10 @@ fn mistakes_are_named() {
             "{ name = 'affine', degres = [0, 1] }",
             "unknown field `degres`, expected one of `p`, `shift`",
         ),
-        (
-            "{ name = 'transpose', prob = 1 }",
-            "unknown field `prob`, expected `p`",
-        ),
-        (
-            "{ name = 'flip' }",
-            "unknown variant `flip`, expected one of",
-        ),
-        (
-            "{ name = 'rotate', degrees = 5 }",
-            "expected a range such as [-0.1, 0.1]",
-        ),
-        (
-            "{ name = 'resize', size = [1, 2, 3] }",
-            "expected a size such as 224 or [128, 224]",
-        ),
+        ("{ name = 'transpose', prob = 1 }", "unknown field `prob`, expected `p`"),
+        ("{ name = 'flip' }", "unknown variant `flip`, expected one of"),
+        ("{ name = 'rotate', degrees = 5 }", "expected a range such as [-0.1, 0.1]"),
+        ("{ name = 'resize', size = [1, 2, 3] }", "expected a size such as 224 or [128, 224]"),
         (
             "{ name = 'pad' }, { name = 'gamma', p = 50 }",
             "step 2 (`gamma`): `p` must be from 0 to 1, not 50",
@@ -213,22 +160,10 @@ fn mistakes_are_named() {
             "{ name = 'rotate', degrees = [5, -5] }",
             "`degrees` must have its lower bound first: [-5, 5]",
         ),
-        (
-            "{ name = 'resize', size = 0 }",
-            "`size` is 0×0, but each side must be from 1 to 8192",
-        ),
-        (
-            "{ name = 'box_blur', kernels = [4] }",
-            "`kernels` must list odd sides",
-        ),
-        (
-            "{ name = 'cutout', side = 1.5 }",
-            "`side` must be whole pixels",
-        ),
-        (
-            "{ name = 'one_of' }",
-            "`choices` must list at least one step",
-        ),
+        ("{ name = 'resize', size = 0 }", "`size` is 0×0, but each side must be from 1 to 8192"),
+        ("{ name = 'box_blur', kernels = [4] }", "`kernels` must list odd sides"),
+        ("{ name = 'cutout', side = 1.5 }", "`side` must be whole pixels"),
+        ("{ name = 'one_of' }", "`choices` must list at least one step"),
         (
             "{ name = 'one_of', choices = [{ name = 'clahe', tiles = 0 }] }",
             "step 1 (`one_of`): choice 1 (`clahe`): `tiles`",
@@ -244,16 +179,8 @@ fn mistakes_are_named() {
         view("{ transpose = true }").unwrap_err(),
         "`transpose` needs a square size, not 24×32"
     );
-    assert!(
-        view("{ zoom = 0 }")
-            .unwrap_err()
-            .contains("`zoom` must be from 0.1 to 10")
-    );
-    assert!(
-        view("{ zom = 1 }")
-            .unwrap_err()
-            .contains("unknown field `zom`, expected one of")
-    );
+    assert!(view("{ zoom = 0 }").unwrap_err().contains("`zoom` must be from 0.1 to 10"));
+    assert!(view("{ zom = 1 }").unwrap_err().contains("unknown field `zom`, expected one of"));
 }
 
 #[test]
@@ -261,17 +188,9 @@ fn the_catalogue_lists_every_step_and_field() {
     let page =
         fs::read_to_string(host_testing::workspace().join("docs/catalogue/transforms.md")).unwrap();
     for name in step_names() {
-        let row = page
-            .lines()
-            .find(|line| line.starts_with(&format!("| `{name}` ")))
-            .expect(&name);
+        let row = page.lines().find(|line| line.starts_with(&format!("| `{name}` "))).expect(&name);
         let step: Step = parse(&format!("{{ name = '{name}' }}")).unwrap();
-        for field in serde_json::to_value(step)
-            .unwrap()
-            .as_object()
-            .unwrap()
-            .keys()
-        {
+        for field in serde_json::to_value(step).unwrap().as_object().unwrap().keys() {
             assert!(
                 matches!(field.as_str(), "name" | "p") || row.contains(&format!("`{field}")),
                 "{name}.{field}"

@@ -28,11 +28,7 @@ fn recipes_end_at_the_models_size_and_only_training_is_random() {
         for (steps, is_random) in [(&recipe.train, true), (&recipe.evaluate, false)] {
             let pipeline = Pipeline::new(steps, recipe.size).unwrap();
             assert_eq!(pipeline.output_size(), Some(recipe.size), "{name}");
-            assert_eq!(
-                pipeline.output_size_from(Some(recipe.input)),
-                Some(recipe.size),
-                "{name}"
-            );
+            assert_eq!(pipeline.output_size_from(Some(recipe.input)), Some(recipe.size), "{name}");
             assert_eq!(pipeline.is_random(), is_random, "{name}");
         }
         let image = noise(recipe.size, 1);
@@ -40,10 +36,7 @@ fn recipes_end_at_the_models_size_and_only_training_is_random() {
         for view in &recipe.views {
             view.check(recipe.size).unwrap();
             let found = view.apply(&image, &mut Buffers::default()).clone();
-            assert!(
-                found.size() == recipe.size && !seen.contains(&found),
-                "{name}: {view:?}"
-            );
+            assert!(found.size() == recipe.size && !seen.contains(&found), "{name}: {view:?}");
             seen.push(found);
         }
     }
@@ -57,11 +50,7 @@ fn training_images_keep_their_bits() {
         let pipeline = Pipeline::new(&recipe.train, Size::square(75)).unwrap();
         for image in [noise(Size::new(90, 110), 1), noise(Size::new(90, 110), 3)] {
             for seed in 0..100 {
-                hasher.update(
-                    pipeline
-                        .apply(&image, Seed::new(seed), &mut buffers)
-                        .pixels(),
-                );
+                hasher.update(pipeline.apply(&image, Seed::new(seed), &mut buffers).pixels());
             }
         }
     }

@@ -57,11 +57,7 @@ fn steps_and_views_agree_with_their_references() {
         let (input, expected) = (load(&case.input), load(&case.expected));
         let found = match case.view {
             Some(view) => view.apply(&input, &mut Buffers::default()).clone(),
-            None => run(
-                &Pipeline::new(case.step.as_slice(), MODEL).unwrap(),
-                &input,
-                case.seed,
-            ),
+            None => run(&Pipeline::new(case.step.as_slice(), MODEL).unwrap(), &input, case.seed),
         };
         assert_eq!(found.size(), expected.size(), "{case:?}");
         let (largest, mean) = difference(found.pixels(), expected.pixels());

@@ -12,10 +12,7 @@ fn assert_read_back(name: &str, rows: usize) {
         assert_eq!(id, format!("ছবি_{row}"));
         assert_eq!(pixels.len(), HEIGHT * WIDTH);
         let mut parts = pixels.chunks(pattern.len());
-        assert!(
-            parts.all(|part| pattern.starts_with(part)),
-            "row {row} differs"
-        );
+        assert!(parts.all(|part| pattern.starts_with(part)), "row {row} differs");
     })
     .unwrap();
     assert!(expected.next().is_none(), "rows are missing");

@@ -13,9 +13,7 @@ fn reference(file: &str) -> PathBuf {
 
 #[track_caller]
 fn assert_refused(path: &Path, parts: &[&str]) {
-    let message = bengali_parquet::read(path, |_, _| ())
-        .unwrap_err()
-        .to_string();
+    let message = bengali_parquet::read(path, |_, _| ()).unwrap_err().to_string();
     for part in [path.to_str().unwrap()].iter().chain(parts) {
         assert!(message.contains(part), "`{part}` is not in: {message}");
     }
