@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use host_abi::Digest;
 
 use crate::audit::Level;
 use crate::commands::blend;
@@ -41,8 +42,57 @@ pub enum Command {
         /// The start of a run's id, or `latest`
         run: String,
     },
-    /// Check that a run is what its record says, without running its code
-    Audit(Audit),
+    /// Check that a run is what its record says
+    Audit(Box<Audit>),
+    /// Show how two runs differ, and where they first part
+    Diff {
+        /// The start of a run's id, or `latest`
+        #[arg(value_name = "RUN")]
+        first: String,
+        /// The run to compare it with
+        #[arg(value_name = "RUN")]
+        second: String,
+    },
+    /// Score a run's submission against the test set's labels
+    Score {
+        /// The start of a run's id, or `latest`
+        run: String,
+        /// A sheet laid out like the submission or like the training labels
+        #[arg(long, value_name = "FILE")]
+        labels: PathBuf,
+    },
+    /// Sign a run with an SSH key
+    Sign {
+        /// The start of a run's id, or `latest`
+        run: String,
+        /// A private key, or a public one that ssh-agent has the private half of
+        #[arg(long, value_name = "FILE")]
+        key: PathBuf,
+    },
+    /// Print the digest that stands for the registry's whole history, for `audit --head`
+    Head,
+    /// Write a run, with its artifacts and its plugin, to one archive
+    Export {
+        /// The start of a run's id, or `latest`
+        run: String,
+        /// The archive, which is a plain tar file
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+    },
+    /// Verify an archive of `host export`, and record its run here
+    Import {
+        /// The archive
+        file: PathBuf,
+    },
+    /// Remove caches, and the stored files that no run needs
+    Gc {
+        /// Also remove the finished tasks and checkpoints of runs that were never completed
+        #[arg(long)]
+        unfinished: bool,
+        /// Only say how much would be removed
+        #[arg(long)]
+        dry_run: bool,
+    },
     /// Time one member at its real size, and estimate the whole recipe's time here
     Bench(Bench),
     /// Blend out-of-fold prediction files, and show whether the gain is more than noise
@@ -142,6 +192,9 @@ pub struct Machine {
     /// MB of shrunken images that the store keeps; changes no result [default: 32000]
     #[arg(long, value_name = "MB")]
     pub disk_cache: Option<u32>,
+    /// Seconds between the checkpoints that a killed training goes on from [default: 60 or more]
+    #[arg(long, value_name = "SECONDS")]
+    pub checkpoint_seconds: Option<u32>,
 }
 
 fn thread_count() -> clap::builder::RangedI64ValueParser<u16> {
@@ -165,6 +218,23 @@ pub struct Audit {
     /// The folder of an external data set (repeatable) [default: where the run found it]
     #[arg(long = "input", value_name = "NAME=PATH")]
     pub inputs: Vec<NamedPath>,
+    /// Require a signature by a key in this file, which has OpenSSH's format
+    #[arg(long, value_name = "FILE")]
+    pub allowed_signers: Option<PathBuf>,
+    /// Require the history that `host head` once printed this for
+    #[arg(long, value_name = "DIGEST", value_delimiter = ',')]
+    pub head: Vec<Digest>,
+    /// Run the stored plugin, or compile its source, though it came from someone else
+    #[arg(long)]
+    pub trust_plugin: bool,
+    /// Run a plugin compiled from the recorded source, in place of the stored one
+    #[arg(long)]
+    pub rebuild: bool,
+    /// Seconds after which `replay` starts no further stretch
+    #[arg(long, value_name = "SECONDS", default_value = "300")]
+    pub budget: u32,
+    #[command(flatten, next_help_heading = "In place of the recorded numerics")]
+    pub machine: Machine,
 }
 
 #[derive(Debug, Args)]

@@ -1,9 +1,9 @@
 //! File operations that stay whole when a process is killed or has company.
 
-use std::fs::{Permissions, TryLockError};
+use std::fs::{File, Permissions, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Component, Path};
 
 use anyhow::{Context, Result};
 use fs_err as fs;
@@ -44,6 +44,11 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     serde_json::from_slice(&bytes).with_context(|| format!("cannot read {}", path.display()))
 }
 
+/// A stranger's record must not lead to other files than those of a folder.
+pub fn is_inside(name: impl AsRef<Path>) -> bool {
+    name.as_ref().components().all(|part| matches!(part, Component::Normal(_)))
+}
+
 /// Turns a missing file into `None`.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
@@ -53,22 +58,47 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 /// Held until it is dropped or its process dies, so it is never stale.
-pub struct Lock(#[expect(dead_code, reason = "closing it frees the lock")] std::fs::File);
+pub struct Lock(#[expect(dead_code, reason = "closing it frees the lock")] File);
 
 impl Lock {
     /// Waits its turn. `activity` completes "waiting for another process that is ...".
     pub fn take(path: &Path, activity: &str) -> Result<Self> {
-        make_parent(path)?;
-        let file = fs::File::create(path)?.into_file();
-        match file.try_lock() {
+        Self::wait(path, activity, File::try_lock, File::lock)
+    }
+
+    /// Waits until nobody holds it alone.
+    pub fn share(path: &Path, activity: &str) -> Result<Self> {
+        Self::wait(path, activity, File::try_lock_shared, File::lock_shared)
+    }
+
+    /// Takes it only if nobody else holds it.
+    pub fn attempt(path: &Path) -> Result<Option<Self>> {
+        let file = open_lock(path)?;
+        Ok(file.try_lock().is_ok().then_some(Self(file)))
+    }
+
+    fn wait(
+        path: &Path,
+        activity: &str,
+        attempt: fn(&File) -> Result<(), TryLockError>,
+        block: fn(&File) -> io::Result<()>,
+    ) -> Result<Self> {
+        let file = open_lock(path)?;
+        match attempt(&file) {
             Ok(()) => Ok(()),
             Err(TryLockError::Error(error)) => Err(error),
             Err(TryLockError::WouldBlock) => {
                 tracing::info!("waiting for another process that is {activity}");
-                file.lock()
+                block(&file)
             }
         }
         .with_context(|| format!("cannot lock {}", path.display()))?;
         Ok(Self(file))
     }
+}
+
+/// Over NFS, a shared lock needs a file that is open for reading.
+fn open_lock(path: &Path) -> Result<File> {
+    make_parent(path)?;
+    Ok(fs::OpenOptions::new().read(true).append(true).create(true).open(path)?.into_file())
 }

@@ -3,9 +3,11 @@
 //! It never links libtorch: all numeric code is in the plugins, which only worker processes open.
 
 mod audit;
+mod bundle;
 mod cli;
 mod commands;
 mod device;
+mod difference;
 mod error;
 mod files;
 mod folder;
@@ -17,6 +19,7 @@ mod registry;
 mod root;
 mod run;
 mod setup;
+mod signature;
 mod store;
 mod terminal;
 mod worker;

@@ -1,12 +1,14 @@
 //! The account of a run's tasks, which an entry's `outputs` digest names.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use host_abi::{Artifact, Digest, Numerics, Products, Report};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::files;
 use crate::registry::Entry;
 use crate::store::Store;
 
@@ -18,6 +20,10 @@ pub struct Record {
     pub format: u32,
     /// The version of `host` that wrote it.
     pub host: String,
+    /// Its processor, cores and system, for people.
+    pub machine: String,
+    /// What the plugin was compiled with, if `host` compiled it.
+    pub toolchain: Option<Digest>,
     pub products: Products,
     /// The digests of pretrained weights, by name. The store does not keep them.
     pub weights: BTreeMap<String, Digest>,
@@ -49,9 +55,17 @@ pub struct Origin {
 }
 
 impl Record {
+    pub fn task(&self, name: &str) -> Option<&Finished> {
+        self.tasks.iter().find(|task| task.name == name)
+    }
+
+    /// The path of an artifact that still has its digest.
+    pub fn verified(&self, artifact: &Artifact, store: &Store) -> Result<PathBuf> {
+        store.verified(self.digest_of(artifact)?)
+    }
+
     pub fn digest_of(&self, artifact: &Artifact) -> Result<Digest> {
-        let task = self.tasks.iter().find(|task| task.name == artifact.task);
-        let digest = task.and_then(|task| task.files.get(&artifact.file));
+        let digest = self.task(&artifact.task).and_then(|task| task.files.get(&artifact.file));
         (digest.copied()).with_context(|| format!("the run has no file {artifact}"))
     }
 
@@ -70,6 +84,17 @@ impl Record {
         let oof = report.scores.last().map(|own| self.table(&own.file));
         let submission = Some(self.products.submission.clone());
         submission.into_iter().chain(oof).collect()
+    }
+
+    /// Copies out the files that are [handed over](Self::handed_over), and returns their paths.
+    pub fn hand_over(&self, run: Digest, store: &Store) -> Result<Vec<PathBuf>> {
+        let copy = |artifact: &Artifact| {
+            ensure!(files::is_inside(&artifact.file), "{artifact} is no name of a file");
+            let copy = store.handover(run).join(&artifact.file);
+            files::write_whole(&copy, &store.get(self.digest_of(artifact)?)?)?;
+            Ok(copy)
+        };
+        self.handed_over(&self.report(store)?).iter().map(copy).collect()
     }
 
     /// The digest of a `sha256sum` listing of the results, sorted by name.
@@ -103,6 +128,7 @@ pub fn artifacts(entry: &Entry, record: Option<&Record>) -> Vec<(String, Digest)
         ("source", entry.source),
         ("numerics", Some(entry.numerics)),
         ("outputs", Some(entry.outputs)),
+        ("imported entry", entry.imported),
     ];
     let own = |(name, digest): (&str, Option<Digest>)| Some((name.to_owned(), digest?));
     let written = record.into_iter().flat_map(Record::files);

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use crate::error::bad_input;
 use crate::registry::REGISTRY_FILE;
+use crate::signature;
 use crate::store::Store;
 
 const STORE_FOLDER: &str = "host-store";
@@ -36,6 +37,6 @@ impl Root {
 
     /// Whether a file or folder is a root's own, and so no part of any data that it lies among.
     pub fn owns(name: &str) -> bool {
-        [REGISTRY_FILE, STORE_FOLDER].contains(&name)
+        [REGISTRY_FILE, STORE_FOLDER, signature::FOLDER].contains(&name)
     }
 }

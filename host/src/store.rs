@@ -22,19 +22,30 @@ impl Store {
         Self { folder }
     }
 
-    /// Readies the store for writing, and returns its cache of file digests.
-    pub fn open(&self) -> Result<Hashes> {
+    /// Readies the store for writing. It returns a lock that keeps `host gc` out, and the cache of
+    /// file digests.
+    pub fn open(&self) -> Result<(Lock, Hashes)> {
+        let at_work = Lock::share(&self.lock_file("store"), "removing unused files")?;
         let ignore = self.folder.join(".gitignore");
         if !ignore.exists() {
             files::write_whole(&ignore, b"*\n")?;
         }
-        Ok(Hashes::load(self.cache().join("hashes.json")))
+        Ok((at_work, Hashes::load(self.cache().join("hashes.json"))))
+    }
+
+    /// Has the store to itself, unless someone has opened it.
+    pub fn alone(&self) -> Result<Option<Lock>> {
+        Lock::attempt(&self.lock_file("store"))
+    }
+
+    pub fn objects(&self) -> PathBuf {
+        self.folder.join("objects")
     }
 
     /// Where the file with this digest is kept.
     pub fn object(&self, digest: Digest) -> PathBuf {
         let name = digest.to_string();
-        self.folder.join("objects").join(&name[..2]).join(name)
+        self.objects().join(&name[..2]).join(name)
     }
 
     /// Whether the file is there and unharmed.
@@ -57,13 +68,16 @@ impl Store {
     }
 
     /// Moves in a file from the same file system.
-    pub fn take(&self, file: &Path) -> Result<Digest> {
-        let digest = Digest::of_file(file)?;
+    pub fn take(&self, file: &Path, digest: Digest) -> Result<()> {
         let path = self.object(digest);
         files::make_parent(&path)?;
         fs::File::open(file)?.sync_all()?;
-        fs::rename(file, path)?;
-        Ok(digest)
+        Ok(fs::rename(file, path)?)
+    }
+
+    /// The path of a file that still has its digest.
+    pub fn verified(&self, digest: Digest) -> Result<PathBuf> {
+        self.get(digest).map(|_| self.object(digest))
     }
 
     /// Reads a file, which must still have its digest.
@@ -80,14 +94,23 @@ impl Store {
             .with_context(|| format!("cannot read {}", self.object(digest).display()))
     }
 
-    /// The record of the finished task with this key.
-    pub fn finished_task(&self, key: Digest) -> PathBuf {
-        self.folder.join("tasks").join(format!("{key}.json"))
+    /// A copy of each entry's line, whatever registry it is in now.
+    pub fn entries(&self) -> PathBuf {
+        self.folder.join("entries")
     }
 
-    /// Where the task with this key works.
-    pub fn workplace(&self, key: Digest) -> PathBuf {
-        self.folder.join("work").join(key.to_string())
+    pub fn finished_tasks(&self) -> PathBuf {
+        self.folder.join("tasks")
+    }
+
+    /// The record of the finished task with this key.
+    pub fn finished_task(&self, key: Digest) -> PathBuf {
+        self.finished_tasks().join(format!("{key}.json"))
+    }
+
+    /// Where tasks work, each in the folder of its key.
+    pub fn workplaces(&self) -> PathBuf {
+        self.folder.join("work")
     }
 
     /// Where a run's files for people are copied, under their own names.
@@ -106,10 +129,14 @@ impl Store {
     }
 
     pub fn lock(&self, name: &str, activity: &str) -> Result<Lock> {
-        Lock::take(&self.folder.join("locks").join(name), activity)
+        Lock::take(&self.lock_file(name), activity)
     }
 
-    /// Notes where the data with this manifest was seen: a local hint, outside all hashes.
+    fn lock_file(&self, name: &str) -> PathBuf {
+        self.folder.join("locks").join(name)
+    }
+
+    /// Notes where the data with this manifest, or the weights with this digest, were seen: a local hint, outside all hashes.
     pub fn note_location(&self, manifest: Digest, folder: &Path) -> Result<()> {
         let hint = folder.strip_prefix(&self.folder).unwrap_or(folder);
         files::write_whole(&self.hint(manifest), hint.as_os_str().as_bytes())

@@ -4,11 +4,10 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use host_abi::Digest;
-use host_testing::succeed;
+use host_testing::{python, succeed, workspace};
 
 use crate::leaves::{self, TINY};
-use crate::support::{Desk, Run, Said};
+use crate::support::Said;
 
 fn with_a_flipped_bit(file: &Path, check: impl FnOnce()) {
     let original = fs::read(file).unwrap();
@@ -17,25 +16,6 @@ fn with_a_flipped_bit(file: &Path, check: impl FnOnce()) {
     fs::write(file, flipped).unwrap();
     check();
     fs::write(file, original).unwrap();
-}
-
-/// Changes the last entry, and gives it the id that goes with its new text.
-pub fn forge_entry(desk: &Desk, change: impl FnOnce(&str) -> String) {
-    let registry = desk.read("registry.toml");
-    let (before, line) = registry.trim_end().rsplit_once('\n').unwrap();
-    let table = change(line.split_once(" = ").unwrap().1);
-    desk.write("registry.toml", format!("{before}\n{} = {table}\n", Digest::of(&table)));
-}
-
-/// Stores some content, and returns its digest.
-pub fn plant(desk: &Desk, content: impl AsRef<[u8]>) -> String {
-    let digest = Digest::of(&content).to_string();
-    desk.write(&format!("host-store/objects/{}/{digest}", &digest[..2]), content);
-    digest
-}
-
-fn digest(run: &Run, artifact: &str) -> String {
-    Digest::of_file(run.path(artifact)).unwrap().to_string()
 }
 
 #[test]
@@ -91,28 +71,6 @@ fn an_edited_or_removed_entry_is_named() {
 }
 
 #[test]
-fn a_better_score_under_a_consistent_id_fails_at_the_level_of_scores() {
-    let desk = leaves::desk();
-    let run = desk.run(TINY);
-    forge_entry(&desk, |table| {
-        table.replace(&format!("score = {:?}", run.score()), "score = 0.99")
-    });
-    desk.host("audit latest --level files").ends(0, &[]);
-    desk.host("audit latest").ends(1, &["the entry says accuracy 0.99"]);
-}
-
-#[test]
-fn a_run_on_other_labels_fails_against_the_data_that_it_claims() {
-    let desk = leaves::desk();
-    let (honest, sheet) = (desk.run(TINY), desk.read("leaves/train.csv"));
-    desk.edit("leaves/train.csv", "\n7.jpg,2", "\n7.jpg,3");
-    let other = desk.run(TINY);
-    desk.write("leaves/train.csv", sheet);
-    forge_entry(&desk, |table| table.replace(&digest(&other, "data"), &digest(&honest, "data")));
-    desk.host("audit latest").ends(1, &["labels 7.jpg 3, and train.csv says 2"]);
-}
-
-#[test]
 fn what_is_absent_is_unchecked_and_never_a_match() {
     let desk = leaves::desk();
     desk.host("audit --all").ends(3, &["no run"]);
@@ -145,4 +103,15 @@ fn two_branches_that_each_add_a_run_merge_by_themselves() {
     git("merge other -m merge");
     assert_eq!(desk.run(TINY).answer["parents"].as_array().unwrap().len(), 2);
     desk.host("audit --all").ends(0, &["the registry's 4 ids"]);
+
+    let checker = || {
+        python()
+            .arg(workspace().join("scripts/verify_registry.py"))
+            .arg(desk.path("registry.toml"))
+            .output()
+            .unwrap()
+    };
+    assert_eq!(checker().stdout, b"4 entries verified\n");
+    desk.edit("registry.toml", "folds = [1]", "folds = [0]");
+    assert_eq!(checker().status.code(), Some(1));
 }

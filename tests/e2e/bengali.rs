@@ -6,6 +6,7 @@ use host_nn::{Classifier, Input, ModelConfig, Parameters};
 use host_random::Seed;
 use host_testing::{python, succeed, workspace};
 
+use crate::replays;
 use crate::support::Desk;
 
 #[test]
@@ -27,7 +28,7 @@ fn the_tenth_place_scores_each_snapshot_and_follows_the_samples_order() {
         ]
     );
     assert_eq!(run.answer["scores"][0]["per_target"].as_array().unwrap().len(), 3);
-    desk.host("audit latest").ends(0, &[]);
+    replays::from_a_bundle(&desk);
 
     let answers = run.rows("submission/submission.csv", ["row_id", "target"]);
     let right = |[id, target]: &&[String; 2]| {
@@ -87,7 +88,7 @@ fn the_twenty_fourth_place_fits_its_biases_on_training_rows_only() {
     let root = "epoch-20.view-0.output-0";
     assert_eq!((clean.len(), clean[root].size()), (3, vec![trained, 168]));
     assert!(!clean[root].equal(&augmented[root]));
-    desk.host("audit latest").ends(0, &[]);
+    replays::from_a_bundle(&desk);
 
     let other = desk.run("bengali-bias --demo --member model5 --set ensemble.bias.search={name='cma_es',generations=5}");
     assert_eq!(other.ran(""), ["ensemble", "submission"]);

@@ -6,6 +6,7 @@ use host_testing::{python, shared_data, succeed, workspace};
 use serde_json::json;
 
 use crate::leaves::{self, ROWS, TINY, leaf};
+use crate::replays;
 use crate::support::{Desk, text};
 
 #[test]
@@ -58,7 +59,9 @@ fn the_demo_goes_through_every_step_and_finds_what_was_planted() {
         [28, 57, 86, 115].iter().all(|row| suspects.contains(&[format!("train-{row}.jpg")])),
         "{suspects:?}"
     );
-    desk.host("audit latest").ends(0, &["cassava2019_unlabelled files"]);
+    desk.host("audit latest")
+        .ends(0, &["cassava2019_unlabelled files", "a copy in another fold or an input"]);
+    replays::from_a_bundle(&desk);
 
     let without = desk.run("cassava --demo --member third --fold 0 --without plant_village");
     assert_eq!(without.ran("train"), ["train/third/fold-0"]);

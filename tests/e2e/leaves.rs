@@ -10,6 +10,12 @@ pub const ROWS: usize = 40;
 /// For [`Desk::run`].
 pub const TINY: &str = "tiny.toml --data leaves";
 
+/// Seven epochs of three steps, with all that adds to the state of a training.
+pub const EVERY_OPTION: &str = "--set accumulate=2 --set clip=5 --set mix.name=mix_up --set stages=[\
+    {name='first',epochs=3,keep='best',average=0.9,snapshot_every=2,schedule.decay={name='halve_on_plateau',patience=0,margin=0.1}},\
+    {name='second',epochs=2,keep='best',trains='heads',optimizer.name='sgd',schedule={}},\
+    {name='third',epochs=2,average=0.5,optimizer.name='radam',schedule.decay.name='cosine'}]";
+
 const RECIPE: &str = r#"plugin = "cassava"
 seed = 1
 folds = { name = "stratified", count = 2 }

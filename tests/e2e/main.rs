@@ -3,13 +3,19 @@
 
 mod audit;
 mod bengali;
+mod bundles;
 mod caching;
 mod cassava;
 mod commands;
 mod determinism;
+mod forgeries;
 mod leaves;
 mod mistakes;
 mod plugins;
+mod replays;
+mod resuming;
 mod retinopathy;
+mod signing;
+mod store;
 mod support;
 mod training;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use host_testing::shared_data;
 
 use crate::leaves::leaf;
+use crate::replays;
 use crate::support::Desk;
 
 const SHORT: &str =
@@ -42,7 +43,7 @@ fn the_demo_pretrains_once_for_each_member_and_scores_each_head_and_source() {
         ["classification head", "regression head", "ordinal head", "combiner, one view"]
     );
     assert_eq!(run.answer["input_scores"][1]["name"], "messidor");
-    desk.host("audit latest").ends(0, &[]);
+    replays::from_a_bundle(&desk);
 
     let fitted = desk.run("retinopathy --demo --set ensemble.thresholds=fitted");
     assert_eq!(fitted.ran(""), ["ensemble", "submission"]);

@@ -199,3 +199,16 @@ impl Run {
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
+
+/// `wrapper`, with `command` as its last arguments, in that one's folder and environment.
+pub fn wrapped(mut wrapper: Command, command: &Command) -> Command {
+    wrapper.arg(command.get_program()).args(command.get_args());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => wrapper.env(name, value),
+            None => wrapper.env_remove(name),
+        };
+    }
+    wrapper.current_dir(command.get_current_dir().unwrap());
+    wrapper
+}

@@ -1,11 +1,12 @@
 //! The `files` level: every artifact and data file is read and hashed again.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use host_abi::{DATA, Digest, Manifest};
 
 use super::{Finding, Verdict, listing};
+use crate::files::is_inside;
 use crate::folder::on_all_cores;
 use crate::record::{self, RECORD_FORMAT, Record};
 use crate::registry::{Entry, Run};
@@ -62,7 +63,29 @@ pub fn check(run: &Run, store: &Store, rehasher: &mut Rehasher) -> Vec<Finding> 
         Ok(record) => check_record(&run.entry, record),
         Err(why) => (Verdict::Unchecked, format!("the result digest: {why:#}")),
     });
+    findings.extend(run.entry.imported.map(|first| check_import(&run.entry, first, store)));
     findings
+}
+
+fn check_import(entry: &Entry, first: Digest, store: &Store) -> Finding {
+    let Ok(table) = store.get(first) else {
+        return (Verdict::Unchecked, format!("the imported entry {} is absent", first.short()));
+    };
+    let foreign = Run::from_line(&format!("{first} = {}", String::from_utf8_lossy(&table)));
+    let as_imported = |run: Run| Entry {
+        imported: Some(first),
+        time: entry.time,
+        parents: entry.parents.clone(),
+        ..run.entry
+    };
+    if foreign.map(as_imported).as_ref() == Ok(entry) {
+        (Verdict::Match, format!("it says what the imported entry {} says", first.short()))
+    } else {
+        (
+            Verdict::Mismatch,
+            format!("it does not say what the imported entry {} says", first.short()),
+        )
+    }
 }
 
 /// The copies that were handed to the user, where they are still there.
@@ -113,9 +136,4 @@ pub fn check_folder(
     }
     let place = |(file, digest): (String, Digest)| (file.clone(), folder.join(file), digest);
     rehasher.compare(&format!("{name} files"), &manifest.into_iter().map(place).collect::<Vec<_>>())
-}
-
-/// A stranger's record must not lead an auditor to other files.
-pub fn is_inside(name: &str) -> bool {
-    (Path::new(name).components()).all(|part| matches!(part, Component::Normal(_)))
 }

@@ -1,104 +1,137 @@
-//! Audits: is a run what its record says? Nothing here needs libtorch or runs a plugin.
+//! Audits: is a run what its record says? `docs/auditing.md` says what each level proves.
+//!
+//! The first two levels need no libtorch and run nobody's code. The others are in `rerun`.
 
 mod files;
+mod leaks;
+mod rerun;
 mod scores;
+mod signers;
+mod verdict;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use anyhow::Result;
 use host_abi::{DATA, Digest};
-use serde::Serialize;
 
-pub use self::files::Rehasher;
-use crate::error::Exit;
-use crate::registry::{Registry, Run};
-use crate::store::Store;
+use self::files::Rehasher;
+pub use self::verdict::{Check, Level, Remark, exit, listing};
+use self::verdict::{Finding, Verdict};
+use crate::cli;
+use crate::error::bad_input;
+use crate::registry::{Entry, Registry, Run};
+use crate::root::Root;
+use crate::run::inputs;
 
-/// The most findings that one check lists.
-const LISTED: usize = 10;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum Level {
-    /// The registry, the artifacts and the data have their recorded digests
-    Files,
-    /// The scores follow from the stored predictions and the data's labels
-    Scores,
-}
-
-/// From best to worst.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Match,
-    Unchecked,
-    Mismatch,
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Check {
-    /// Absent for a check of the whole registry.
-    pub run: Option<Digest>,
-    pub level: Level,
-    pub verdict: Verdict,
-    pub detail: String,
-}
-
-/// A verdict and its reason.
-type Finding = (Verdict, String);
-
-/// The exit code for a set of checks.
-pub fn exit(checks: &[Check]) -> Exit {
-    match checks.iter().map(|check| check.verdict).max() {
-        Some(Verdict::Match) => Exit::Done,
-        Some(Verdict::Mismatch) => Exit::Mismatch,
-        Some(Verdict::Unchecked) | None => Exit::Unproven,
-    }
-}
-
-pub fn check_registry(registry: &Registry) -> Check {
-    let (verdict, detail) = match (registry.runs.len(), &registry.damage[..]) {
+/// `pinned` are the ids that `host head` once printed.
+pub fn check_registry(registry: &Registry, pinned: &[Digest]) -> Vec<Check> {
+    let mut findings = vec![match (registry.runs.len(), &registry.damage[..]) {
         (0, []) => (Verdict::Unchecked, "no run is recorded here".to_owned()),
         (count, []) => (Verdict::Match, format!("the registry's {count} ids and their parents")),
         (_, damage) => (Verdict::Mismatch, listing(damage)),
-    };
-    Check { run: None, level: Level::Files, verdict, detail }
+    }];
+    for head in pinned {
+        findings.push(if registry.runs.iter().any(|run| run.id == *head) {
+            (Verdict::Match, format!("the history holds the pinned head {}", head.short()))
+        } else {
+            (
+                Verdict::Mismatch,
+                format!("the history was rewritten or shortened: it lacks the pinned head {head}"),
+            )
+        });
+    }
+    findings
+        .into_iter()
+        .map(|(verdict, detail)| Check { run: None, level: Level::Files, verdict, detail })
+        .collect()
 }
 
-/// `given` has the folders that the auditor keeps elsewhere than where the run found them.
-pub fn check_run(
-    run: &Run,
-    level: Level,
-    given: &BTreeMap<String, PathBuf>,
-    store: &Store,
-    rehasher: &mut Rehasher,
-) -> Vec<Check> {
-    let place = |name: &str, manifest: Digest| {
-        let folder = given.get(name).cloned().or_else(|| store.location(manifest));
-        folder.filter(|folder| folder.is_dir())
-    };
-    let mut hashed = files::check(run, store, rehasher);
-    let inputs = run.entry.inputs.iter().map(|(name, manifest)| (name.as_str(), *manifest));
-    for (name, manifest) in [(DATA, run.entry.data)].into_iter().chain(inputs) {
-        let folder = place(name, manifest);
-        hashed.extend(files::check_folder(name, manifest, folder.as_deref(), store, rehasher));
-    }
-    let mut findings = vec![(Level::Files, hashed)];
-    if level >= Level::Scores {
-        let data = place(DATA, run.entry.data);
-        findings.push((Level::Scores, scores::check(&run.entry, data.as_deref(), store)));
-    }
-    let checks = |(level, findings): (Level, Vec<Finding>)| {
-        let check = move |(verdict, detail)| Check { run: Some(run.id), level, verdict, detail };
-        findings.into_iter().map(check)
-    };
-    findings.into_iter().flat_map(checks).collect()
+pub struct Auditor<'a> {
+    root: &'a Root,
+    options: &'a cli::Audit,
+    /// The folders that the auditor keeps elsewhere than where the run found them.
+    given: BTreeMap<String, PathBuf>,
+    rehasher: Rehasher,
 }
 
-fn listing(items: &[String]) -> String {
-    let listed = items[..items.len().min(LISTED)].join("; ");
-    match items.len().saturating_sub(LISTED) {
-        0 => listed,
-        more => format!("{listed}; and {more} more"),
+impl<'a> Auditor<'a> {
+    pub fn new(root: &'a Root, options: &'a cli::Audit) -> Result<Self> {
+        if let Some(file) = options.allowed_signers.as_ref().filter(|file| !file.is_file()) {
+            return Err(bad_input!("there is no file {}; see --allowed-signers", file.display()));
+        }
+        if options.rebuild && options.level < Level::Predictions {
+            return Err(bad_input!(
+                "--rebuild needs a level that runs the plugin: predictions, replay or retrain"
+            ));
+        }
+        let given = inputs::locate(options.data.as_ref(), &options.inputs)?;
+        Ok(Self { root, options, given, rehasher: Rehasher::default() })
+    }
+
+    pub fn check(&mut self, run: &Run) -> Result<(Vec<Check>, Vec<Remark>)> {
+        let (root, options, store) = (self.root, self.options, &self.root.store);
+        let mut folders = self.folders(&run.entry);
+        let mut hashed = files::check(run, store, &mut self.rehasher);
+        let is_mismatch = |(verdict, _): &Finding| *verdict == Verdict::Mismatch;
+        let goes_deep = options.level >= Level::Predictions && !hashed.iter().any(is_mismatch);
+        let scratch = goes_deep.then(rerun::Scratch::new).transpose()?;
+        let bench = scratch
+            .as_ref()
+            .map(|scratch| rerun::Bench::open(run, root, scratch, options))
+            .transpose()?;
+        if let Some(Ok(bench)) = &bench {
+            bench.generate_absent(&mut folders)?;
+        }
+        for (name, manifest) in run.entry.folders() {
+            let folder = folders.get(name).map(PathBuf::as_path);
+            hashed.extend(files::check_folder(name, manifest, folder, store, &mut self.rehasher));
+        }
+        let is_whole = hashed.iter().all(|(verdict, _)| *verdict == Verdict::Match);
+        if let Some(allowed) = &options.allowed_signers {
+            hashed.extend(signers::check(run, root, allowed)?);
+        }
+
+        let mut found: Vec<_> = hashed.into_iter().map(|finding| (Level::Files, finding)).collect();
+        let mut remarks = Vec::new();
+        if options.level >= Level::Scores {
+            let scores = scores::check(&run.entry, folders.get(DATA).map(PathBuf::as_path), store);
+            found.extend(scores.into_iter().map(|finding| (Level::Scores, finding)));
+            remarks.extend(
+                leaks::find(&run.entry, store)
+                    .into_iter()
+                    .map(|detail| Remark { run: run.id, detail }),
+            );
+        }
+        let unchecked = |why: String| (options.level, (Verdict::Unchecked, why));
+        match bench {
+            _ if options.level < Level::Predictions => {}
+            Some(Ok(bench)) if is_whole && !found.iter().any(|(_, it)| is_mismatch(it)) => {
+                found.extend(bench.check(&folders)?);
+            }
+            Some(Err(why)) => found.push(unchecked(why)),
+            _ => found.push(unchecked(
+                "nothing is run again while a check above fails or lacks its files".to_owned(),
+            )),
+        }
+        let check =
+            |(level, (verdict, detail))| Check { run: Some(run.id), level, verdict, detail };
+        Ok((found.into_iter().map(check).collect(), remarks))
+    }
+
+    /// Those that are at hand.
+    fn folders(&self, entry: &Entry) -> BTreeMap<String, PathBuf> {
+        let given =
+            |name: &str| self.given.get(name).filter(|_| !(self.options.all && entry.generated));
+        let place = |(name, manifest): (&str, Digest)| {
+            // Generated inputs lie beside the generated data.
+            let beside =
+                given(DATA).filter(|_| entry.generated).map(|data| data.with_file_name(name));
+            let mut places = [given(name).cloned(), beside, self.root.store.location(manifest)]
+                .into_iter()
+                .flatten();
+            Some((name.to_owned(), places.find(|folder| folder.is_dir())?))
+        };
+        entry.folders().filter_map(place).collect()
     }
 }

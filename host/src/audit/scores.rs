@@ -6,8 +6,8 @@ use std::path::Path;
 use host_abi::{Artifact, Report, Scored};
 use host_tables::{Assignment, HeldOut, Labels};
 
-use super::files::is_inside;
 use super::{Finding, Verdict};
+use crate::files::is_inside;
 use crate::record::Record;
 use crate::registry::Entry;
 use crate::store::Store;
@@ -53,10 +53,7 @@ fn read(entry: &Entry, store: &Store) -> Result<Stored, Finding> {
     let senseless = |why: host_tables::Error| (Verdict::Mismatch, format!("the scores: {why}"));
     let record: Record = store.get_json(entry.outputs).map_err(unchecked)?;
     let report = record.report(store).map_err(unchecked)?;
-    let verified = |artifact: &Artifact| {
-        let digest = record.digest_of(artifact).map_err(unchecked)?;
-        store.get(digest).map(|_| store.object(digest)).map_err(unchecked)
-    };
+    let verified = |artifact: &Artifact| record.verified(artifact, store).map_err(unchecked);
     let (ids, assignment) =
         Assignment::read(&verified(&record.products.folds)?).map_err(senseless)?;
     let table = |scored: &Scored| {

@@ -3,36 +3,37 @@
 use anyhow::Result;
 use serde_json::json;
 
-use crate::audit::{self, Check, Rehasher};
+use crate::audit::{self, Auditor, Check, Remark};
 use crate::cli;
 use crate::registry::Registry;
 use crate::root::Root;
-use crate::run::inputs;
 use crate::terminal::{Answer, columns};
 
 pub fn audit(root: &Root, options: &cli::Audit) -> Result<Answer> {
-    let given = inputs::locate(options.data.as_ref(), &options.inputs)?;
+    let mut auditor = Auditor::new(root, options)?;
     let registry = Registry::read(root)?;
+    let mut checks = audit::check_registry(&registry, &options.head);
     let runs = match options.run.as_deref().map(|name| registry.find(name)) {
         None => registry.runs.iter().collect(),
         Some(Ok(run)) => vec![run],
-        // The run may be among the damaged lines, and the damage is the finding.
-        Some(Err(_)) if !registry.damage.is_empty() => Vec::new(),
+        // The run may be among the damaged or removed lines, and that is the finding.
+        Some(Err(_)) if checks.iter().any(Check::is_mismatch) => Vec::new(),
         Some(Err(error)) => return Err(error),
     };
-
-    let mut checks = vec![audit::check_registry(&registry)];
-    let mut rehasher = Rehasher::default();
+    let mut findings = Vec::new();
     for run in runs {
-        let mut given = given.clone();
-        given.retain(|_, _| !(options.all && run.entry.generated));
-        checks.extend(audit::check_run(run, options.level, &given, &root.store, &mut rehasher));
+        let (own, remarks) = auditor.check(run)?;
+        checks.extend(own);
+        findings.extend(remarks);
     }
+
     let line = |Check { run, level, verdict, detail }: &Check| {
         let run = run.map_or_else(|| "-".to_owned(), |run| run.short());
         format!("{run}\t{level:?}\t{verdict:?}\t").to_lowercase() + detail
     };
-    let header = "RUN\tLEVEL\tVERDICT\tDETAIL".to_owned();
-    let text = columns([header].into_iter().chain(checks.iter().map(line)));
-    Ok(Answer::new(text, json!({ "checks": checks })).with_exit(audit::exit(&checks)))
+    let remark = |Remark { run, detail }: &Remark| format!("{}\t-\tfinding\t{detail}", run.short());
+    let lines = checks.iter().map(line).chain(findings.iter().map(remark));
+    let text = columns(["RUN\tLEVEL\tVERDICT\tDETAIL".to_owned()].into_iter().chain(lines));
+    Ok(Answer::new(text, json!({ "checks": checks, "findings": findings }))
+        .with_exit(audit::exit(&checks)))
 }

@@ -97,6 +97,7 @@ fn try_plugin(library: &plugins::Library, libtorch: &Libtorch) -> Result<String>
         plugin: library.path.clone(),
         threads: compute.threads,
         crowded: false,
+        instruction_set: None,
     };
     let path = library.path.display();
     let answer = workers.ask("probe", Request::Probe(compute));

@@ -3,14 +3,19 @@
 mod audit;
 mod bench;
 pub mod blend;
+mod bundle;
 mod cargo;
+mod diff;
 mod doctor;
+mod gc;
 mod list;
 mod run;
 mod runs;
+mod score;
 mod selftest;
 mod setup;
 mod show;
+mod sign;
 mod summary;
 
 use std::path::Path;
@@ -29,6 +34,13 @@ pub fn dispatch(command: Command, root: Option<&Path>) -> Result<Answer> {
         Command::Runs => runs::runs(&root()?),
         Command::Show { run } => show::show(&root()?, &run),
         Command::Audit(options) => audit::audit(&root()?, &options),
+        Command::Diff { first, second } => diff::diff(&root()?, [&first, &second]),
+        Command::Score { run, labels } => score::score(&root()?, &run, &labels),
+        Command::Sign { run, key } => sign::sign(&root()?, &run, &key),
+        Command::Head => sign::head(&root()?),
+        Command::Export { run, out } => bundle::export(&root()?, &run, &out),
+        Command::Import { file } => bundle::import(&root()?, &file),
+        Command::Gc { unfinished, dry_run } => gc::gc(&root()?, unfinished, dry_run),
         Command::Bench(options) => bench::bench(&options),
         Command::Blend(options) => blend::blend(&options),
         Command::Doctor => doctor::doctor(&root()?),

@@ -9,8 +9,8 @@ use crate::terminal::{Answer, columns};
 
 pub fn runs(root: &Root) -> Result<Answer> {
     let runs = Registry::read_and_warn(root)?.runs;
-    let line = |Run { id, entry }: &Run| {
-        let (title, score, remarks) = (entry.title(), summary::score(entry), entry.remarks());
+    let line = |Run { id, entry, .. }: &Run| {
+        let (title, score, remarks) = (entry.title(), entry.score_text(), entry.remarks());
         let (id, time, result) = (id.short(), entry.time, entry.result.short());
         format!("{id}\t{time}\t{title}\t{score}\t{result}\t{}", remarks.join(", "))
     };

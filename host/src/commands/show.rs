@@ -1,7 +1,6 @@
 //! `host show`
 
 use anyhow::Result;
-use host_abi::Numerics;
 use serde_json::json;
 
 use super::summary;
@@ -21,15 +20,7 @@ pub fn show(root: &Root, name: &str) -> Result<Answer> {
 
     if let Some(record) = &record {
         lines.push(format!("files\t{}", store.handover(run.id).display()));
-        for numerics in record.numerics() {
-            let Numerics { libtorch, device, instruction_set, threads, precision, kernels } =
-                numerics;
-            lines.push(format!(
-                "numerics\t{device}, {instruction_set}, {threads} threads, {precision}, \
-                 {kernels} kernels, libtorch {}",
-                libtorch.short()
-            ));
-        }
+        lines.extend(record.numerics().iter().map(|numerics| format!("numerics\t{numerics}")));
         lines.extend(
             (record.weights.iter()).map(|(name, digest)| format!("weights\t{name} {digest}")),
         );

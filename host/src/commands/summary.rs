@@ -3,18 +3,11 @@
 use host_abi::{Report, Scored};
 use serde_json::{Value, json};
 
-use crate::registry::{Entry, Run};
+use crate::registry::Run;
 use crate::terminal::columns;
 
-pub fn score(entry: &Entry) -> String {
-    match (&entry.metric, entry.score) {
-        (Some(metric), Some(score)) => format!("{metric} {score:.4}"),
-        _ => "no held-out score".to_owned(),
-    }
-}
-
 /// The entry's fields, with the id, and with the score and its metric together.
-pub fn json(Run { id, entry }: &Run) -> Value {
+pub fn json(Run { id, entry, .. }: &Run) -> Value {
     let mut fields = json!(entry);
     fields["run"] = json!(id);
     let score = |value| json!({ "metric": entry.metric, "value": value });
@@ -23,11 +16,11 @@ pub fn json(Run { id, entry }: &Run) -> Value {
 }
 
 /// Tab-separated labels and values.
-pub fn lines(Run { id, entry }: &Run) -> Vec<String> {
+pub fn lines(Run { id, entry, .. }: &Run) -> Vec<String> {
     let mut lines = vec![
         format!("run\t{id}"),
         format!("solution\t{}", entry.title()),
-        format!("score\t{}", score(entry)),
+        format!("score\t{}", entry.score_text()),
         format!("result\t{}", entry.result),
     ];
     let remarks = entry.remarks();

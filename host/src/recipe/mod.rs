@@ -16,6 +16,7 @@ use serde_json::Value;
 
 use self::node::{Node, Origin, Shape};
 use crate::error::{bad_input, unknown};
+use crate::registry::Entry;
 use crate::setup::sources;
 
 const TOP_KEYS: [&str; 13] = [
@@ -87,6 +88,12 @@ impl Recipe {
             return Err(bad_input!("{}", unknown("solution", solution, names)));
         };
         Self::resolve(&name, tree, profile, changes)
+    }
+
+    /// The recipe of a run, from its stored JSON.
+    pub fn recorded(entry: &Entry, json: Value) -> Result<Self> {
+        let origin = Origin { place: "the recorded recipe".into(), folder: Path::new("").into() };
+        Self::resolve(&entry.solution, Node::from_json(json, &origin), None, &[])
     }
 
     fn resolve(

@@ -73,6 +73,20 @@ impl Node {
         Self { origin, shape }
     }
 
+    pub fn from_json(value: Value, origin: &Origin) -> Self {
+        let convert = |value| Self::from_json(value, origin);
+        Self::new(
+            origin,
+            match value {
+                Value::Array(items) => Shape::List(items.into_iter().map(convert).collect()),
+                Value::Object(fields) => Shape::Table(
+                    fields.into_iter().map(|(key, value)| (key, convert(value))).collect(),
+                ),
+                scalar => Shape::Scalar(scalar),
+            },
+        )
+    }
+
     fn convert(value: Spanned<DeValue<'_>>, origin_at: &dyn Fn(usize) -> Origin) -> Result<Self> {
         let origin = origin_at(value.span().start);
         let out_of_range = || origin.error("this number is out of range");

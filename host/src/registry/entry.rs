@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Result;
-use host_abi::Digest;
+use anyhow::{Result, ensure};
+use host_abi::{DATA, Digest};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -45,14 +45,23 @@ pub struct Entry {
     pub source: Option<Digest>,
     pub numerics: Digest,
     pub outputs: Digest,
+    /// The entry of another registry that this one repeats. The store has its text.
+    pub imported: Option<Digest>,
     pub parents: Vec<Digest>,
 }
 
-impl Entry {
-    /// The entry's id and its line.
-    pub fn to_line(&self) -> Result<(Digest, String)> {
+/// An entry as a registry has it.
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub id: Digest,
+    pub entry: Entry,
+    /// The text whose digest the id is.
+    pub table: String,
+}
+
+impl Run {
+    pub fn new(mut entry: Entry) -> Result<Self> {
         // The TOML writer would keep a line break in a string, and git merges by lines.
-        let mut entry = self.clone();
         let lists = entry.changes.iter_mut().chain(&mut entry.members);
         let options = entry.profile.iter_mut().chain(&mut entry.metric);
         for text in lists.chain(options).chain([&mut entry.solution]) {
@@ -60,20 +69,48 @@ impl Entry {
         }
         let mut table = String::new();
         entry.serialize(toml::ser::ValueSerializer::new(&mut table))?;
-        let id = Digest::of(&table);
-        Ok((id, format!("{id} = {table}")))
+        ensure!(!table.contains('\n'), "a name in the entry has a line break");
+        Ok(Self { id: Digest::of(&table), entry, table })
+    }
+
+    pub fn line(&self) -> String {
+        format!("{} = {}", self.id, self.table)
     }
 
     /// Reads a line, or says what is wrong with it.
-    pub fn from_line(line: &str) -> Result<(Digest, Self), String> {
+    pub fn from_line(line: &str) -> Result<Self, String> {
         let (id, table) = line.split_once(" = ").ok_or("it is not an entry")?;
         let id: Digest = id.parse()?;
         if Digest::of(table) != id {
             let id = id.short();
             return Err(format!("entry {id} was edited: its id is not its digest"));
         }
-        let entry = toml::de::ValueDeserializer::parse(table).and_then(Self::deserialize);
-        Ok((id, entry.map_err(|error| error.message().to_owned())?))
+        let entry = toml::de::ValueDeserializer::parse(table).and_then(Entry::deserialize);
+        Ok(Self {
+            id,
+            entry: entry.map_err(|error| error.message().to_owned())?,
+            table: table.to_owned(),
+        })
+    }
+
+    /// Its id where it was made, which is the one that signatures and bundles name.
+    pub fn first_id(&self) -> Digest {
+        self.entry.imported.unwrap_or(self.id)
+    }
+}
+
+impl Entry {
+    /// The manifests of the data and of each input, by name.
+    pub fn folders(&self) -> impl Iterator<Item = (&str, Digest)> {
+        let inputs = self.inputs.iter().map(|(name, manifest)| (name.as_str(), *manifest));
+        [(DATA, self.data)].into_iter().chain(inputs)
+    }
+
+    pub fn score_text(&self) -> String {
+        match (&self.metric, self.score) {
+            (Some(metric), Some(score)) => format!("{metric} {score:.4}"),
+            _ => "no held-out score".to_owned(),
+        }
     }
 
     /// The solution and its profile.
@@ -94,6 +131,15 @@ impl Entry {
         let changes = self.changes.iter().cloned();
         let without = self.without.iter().map(|name| format!("--without {name}"));
         let reuses = self.reuses.map(|run| format!("--reuse {}", run.short()));
-        flags.chain(changes).chain(members).chain(folds).chain(without).chain(reuses).collect()
+        let imported = self.imported.map(|run| format!("imported {}", run.short()));
+        imported
+            .into_iter()
+            .chain(flags)
+            .chain(changes)
+            .chain(members)
+            .chain(folds)
+            .chain(without)
+            .chain(reuses)
+            .collect()
     }
 }

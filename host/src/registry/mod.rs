@@ -11,10 +11,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use fs_err as fs;
-use host_abi::Digest;
 use rayon::prelude::*;
 
-pub use self::entry::Entry;
+pub use self::entry::{Entry, Run};
 use crate::error::bad_input;
 use crate::files;
 use crate::root::Root;
@@ -24,12 +23,6 @@ const FORMAT: u32 = 1;
 const TITLE: &str = "# Runs recorded by `host`, one a line. `host audit --all` checks them.";
 const RUNS_TABLE: &str = "[runs]";
 const MERGE_RULE: &str = "registry.toml merge=union";
-
-#[derive(Debug, Clone)]
-pub struct Run {
-    pub id: Digest,
-    pub entry: Entry,
-}
 
 #[derive(Debug, Default)]
 pub struct Registry {
@@ -62,7 +55,8 @@ impl Registry {
         let mut bytes = files::if_present(fs::read(&path))?.unwrap_or_default();
         let registry = Self::parse(&String::from_utf8_lossy(&bytes))?;
         entry.parents = registry.heads().map(|run| run.id).collect();
-        let (id, line) = entry.to_line()?;
+        let run = Run::new(entry)?;
+        files::write_whole(&root.store.entries().join(run.id.to_string()), run.line().as_bytes())?;
 
         if bytes.trim_ascii().is_empty() {
             bytes = format!("{TITLE}\nformat = {FORMAT}\n\n{RUNS_TABLE}\n").into_bytes();
@@ -71,10 +65,10 @@ impl Registry {
         if !bytes.ends_with(b"\n") {
             bytes.push(b'\n');
         }
-        writeln!(bytes, "{line}")?;
+        writeln!(bytes, "{}", run.line())?;
         // A linked registry is replaced where it really is.
         files::write_whole(&path.canonicalize().unwrap_or(path), &bytes)?;
-        Ok(Run { id, entry })
+        Ok(run)
     }
 
     /// The run whose id starts with `name`, or the newest for `latest`.
@@ -84,7 +78,9 @@ impl Registry {
             return latest.ok_or_else(|| bad_input!("no run is recorded here; check --root"));
         }
         let prefix = name.to_lowercase();
-        let matches = |run: &&Run| run.id.to_string().starts_with(&prefix);
+        let matches = |run: &&Run| {
+            [run.id, run.first_id()].iter().any(|id| id.to_string().starts_with(&prefix))
+        };
         match self.runs.iter().filter(matches).collect::<Vec<_>>()[..] {
             [run] => Ok(run),
             [] => Err(bad_input!("no run's id starts with `{name}`; see `host runs`")),
@@ -92,7 +88,8 @@ impl Registry {
         }
     }
 
-    fn heads(&self) -> impl Iterator<Item = &Run> {
+    /// The entries that no other names as a parent.
+    pub fn heads(&self) -> impl Iterator<Item = &Run> {
         let parents = self.runs.iter().flat_map(|run| &run.entry.parents);
         let named: BTreeSet<_> = parents.collect();
         self.runs.iter().filter(move |run| !named.contains(&run.id))
@@ -117,18 +114,18 @@ impl Registry {
         }
 
         let read = |&(number, line): &(u32, &str)| {
-            Entry::from_line(line).map_err(|why| format!("{REGISTRY_FILE} line {number}: {why}"))
+            Run::from_line(line).map_err(|why| format!("{REGISTRY_FILE} line {number}: {why}"))
         };
         let (mut registry, mut ids) = (Self::default(), BTreeSet::new());
         for line in entries.par_iter().map(read).collect::<Vec<_>>() {
             match line {
-                Ok((id, entry)) if ids.insert(id) => registry.runs.push(Run { id, entry }),
+                Ok(run) if ids.insert(run.id) => registry.runs.push(run),
                 // A merge can bring one entry in by two routes.
                 Ok(_) => {}
                 Err(damage) => registry.damage.push(damage),
             }
         }
-        for Run { id, entry } in &registry.runs {
+        for Run { id, entry, .. } in &registry.runs {
             for parent in entry.parents.iter().filter(|parent| !ids.contains(parent)) {
                 let id = id.short();
                 registry.damage.push(format!(

@@ -1,3 +1,5 @@
+use host_abi::Digest;
+
 use super::*;
 
 fn entry(solution: &str) -> Entry {
@@ -23,6 +25,7 @@ fn entry(solution: &str) -> Entry {
         source: None,
         numerics: digest,
         outputs: digest,
+        imported: Some(digest),
         parents: Vec::new(),
     }
 }

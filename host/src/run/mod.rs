@@ -1,13 +1,15 @@
 //! A run: from a recipe and data, through the plugin's tasks, to an entry in the registry.
 
-mod demo;
+pub mod demo;
 pub mod inputs;
 mod reuse;
 mod schedule;
 mod session;
 mod tasks;
-mod weights;
+pub mod weights;
+mod workplace;
 
+use std::env::consts::{ARCH, OS};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -17,13 +19,13 @@ use jiff::Timestamp;
 use self::reuse::Donor;
 pub use self::session::Session;
 use self::tasks::Runner;
-use crate::cli;
-use crate::files;
+pub use self::workplace::Workplace;
 use crate::recipe::{Change, Recipe};
 use crate::record::{RECORD_FORMAT, Record};
 use crate::registry::{Entry, Registry, Run};
 use crate::root::Root;
-use crate::setup::{lightgbm, sources};
+use crate::setup::{lightgbm, sources, trust};
+use crate::{cli, device};
 
 /// A recipe that its plugin has checked and planned.
 pub struct Planned<'a> {
@@ -99,13 +101,15 @@ impl<'a> Planned<'a> {
         let record = Record {
             format: RECORD_FORMAT,
             host: env!("CARGO_PKG_VERSION").to_owned(),
+            machine: format!("{}, {} cores, {OS} on {ARCH}", device::processor(), device::cores()),
+            toolchain: session.toolchain,
             products: plan.products,
             weights: (weights.values().map(|found| (found.name.clone(), found.digest))).collect(),
             tasks,
         };
         let report = record.report(store)?;
         let score = report.scores.last().and_then(|own| own.value);
-        let source = session.from_sources.then(|| store.put(sources::ARCHIVE));
+        let source = session.toolchain.map(|_| store.put(sources::ARCHIVE));
         let entry = Entry {
             solution: session.recipe.name.clone(),
             profile: session.recipe.profile.clone(),
@@ -127,16 +131,15 @@ impl<'a> Planned<'a> {
             source: source.transpose()?,
             numerics: store.put_json(&record.numerics())?,
             outputs: store.put_json(&record)?,
+            imported: None,
             parents: Vec::new(),
         };
+        for code in entry.source.into_iter().chain([entry.plugin]) {
+            trust::grant(root, code);
+        }
         let run = Registry::append(root, entry)?;
 
-        let mut copies = Vec::new();
-        for artifact in record.handed_over(&report) {
-            let copy = store.handover(run.id).join(&artifact.file);
-            files::write_whole(&copy, &store.get(record.digest_of(&artifact)?)?)?;
-            copies.push(copy);
-        }
+        let mut copies = record.hand_over(run.id, store)?;
         session.hashes.save()?;
         let (submission, oof) = (copies.remove(0), copies.pop());
         let cached = record.tasks.len() - ran;

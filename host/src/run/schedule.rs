@@ -99,6 +99,7 @@ mod tests {
             settings: serde_json::Value::Null,
             inputs: (1..n).filter(|d| n.is_multiple_of(*d)).map(input).collect(),
             computes: false,
+            trains: false,
         };
         (1..=12).map(task).collect()
     }

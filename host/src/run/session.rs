@@ -1,18 +1,23 @@
 //! A recipe's plugin, ready to be asked, on a chosen device.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, anyhow};
 use fs_err as fs;
-use host_abi::{Cache, Compute, Digest, Fault, Numerics, Request};
+use host_abi::{Cache, Compute, Digest, Fault, Numerics, Request, Task, TaskRequest};
 use serde::de::DeserializeOwned;
 
+use super::Workplace;
 use crate::cli::Machine;
 use crate::device::{self, Choice};
 use crate::error::bad_input;
+use crate::files::Lock;
 use crate::hashes::Hashes;
 use crate::recipe::Recipe;
 use crate::root::Root;
 use crate::setup::libtorch::{Flavour, Libtorch};
-use crate::setup::plugins;
+use crate::setup::plugins::{self, Library};
 use crate::worker::Workers;
 
 pub struct Session<'a> {
@@ -21,11 +26,14 @@ pub struct Session<'a> {
     pub recipe: Recipe,
     /// The digest of the plugin's library.
     pub plugin: Digest,
-    pub from_sources: bool,
+    /// Set if it was compiled from the sources that this host carries.
+    pub toolchain: Option<Digest>,
     pub compute: Compute,
     pub cache: Cache,
     pub jobs: usize,
+    checkpoint_seconds: Option<f64>,
     workers: Workers,
+    _at_work: Lock,
 }
 
 impl<'a> Session<'a> {
@@ -35,6 +43,16 @@ impl<'a> Session<'a> {
         machine: &Machine,
         jobs: Option<usize>,
     ) -> Result<Self> {
+        Self::with_plugin(root, recipe, machine, jobs, plugins::for_recipe)
+    }
+
+    pub fn with_plugin(
+        root: &'a Root,
+        recipe: Recipe,
+        machine: &Machine,
+        jobs: Option<usize>,
+        find: impl FnOnce(&Recipe, &Libtorch) -> Result<Library>,
+    ) -> Result<Self> {
         let card = match machine.device {
             Choice::Cpu => None,
             Choice::Auto => Some(device::on_card(machine, 0)),
@@ -43,8 +61,8 @@ impl<'a> Session<'a> {
         let has_card = matches!(card, Some(Ok(_)));
         let libtorch =
             Libtorch::find_or_fetch(if has_card { Flavour::Cuda } else { Flavour::Cpu })?;
-        let library = plugins::for_recipe(&recipe, &libtorch)?;
-        let hashes = root.store.open()?;
+        let library = find(&recipe, &libtorch)?;
+        let (at_work, hashes) = root.store.open()?;
         // Workers open the store's copy, so the recorded plugin is the one that ran.
         let mut plugin = hashes.digest(&std::path::absolute(&library.path)?)?;
         if !root.store.holds(plugin, &hashes) {
@@ -57,8 +75,8 @@ impl<'a> Session<'a> {
             plugin: root.store.object(plugin),
             threads: compute.threads,
             crowded: false,
+            instruction_set: None,
         };
-        let from_sources = library.from_sources;
         let bytes = |megabytes: u32| u64::from(megabytes) * 1_000_000;
         let cache = Cache {
             folder: root.store.cache(),
@@ -66,8 +84,19 @@ impl<'a> Session<'a> {
             memory: bytes(machine.memory_cache.unwrap_or(4_000)),
             disk: bytes(machine.disk_cache.unwrap_or(32_000)),
         };
-        let mut session =
-            Self { root, hashes, recipe, plugin, from_sources, compute, cache, jobs: 1, workers };
+        let mut session = Self {
+            root,
+            hashes,
+            recipe,
+            plugin,
+            toolchain: library.toolchain,
+            compute,
+            cache,
+            jobs: 1,
+            checkpoint_seconds: machine.checkpoint_seconds.map(f64::from),
+            workers,
+            _at_work: at_work,
+        };
         match card.map(|card| session.move_to(card?, &libtorch)) {
             None => {}
             Some(Ok(())) => tracing::info!("computing on {}", session.compute.model),
@@ -95,6 +124,31 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
+    /// Uses no wider vector instructions than a recorded run did.
+    pub fn limit_to(&mut self, instruction_set: Option<String>) {
+        self.workers.instruction_set = instruction_set;
+    }
+
+    pub fn request(
+        &self,
+        task: &Task,
+        inputs: BTreeMap<String, PathBuf>,
+        folders: BTreeMap<String, PathBuf>,
+        workplace: &Workplace,
+    ) -> TaskRequest {
+        TaskRequest {
+            name: task.name.clone(),
+            settings: task.settings.clone(),
+            inputs,
+            folders,
+            output: workplace.output(),
+            state: task.trains.then(|| workplace.state()),
+            checkpoint_seconds: self.checkpoint_seconds,
+            cache: self.cache.clone(),
+            compute: self.compute.clone(),
+        }
+    }
+
     /// Has a worker serve a request. `label` names it in logs and errors.
     pub fn ask<T: DeserializeOwned>(&self, label: &str, request: Request) -> Result<T> {
         let failed = || format!("the plugin {} failed in `{label}`", self.recipe.plugin);
@@ -104,6 +158,9 @@ impl<'a> Session<'a> {
                 Fault::Recipe(path) => self.recipe.blame(path, &failure.message),
                 Fault::Input => bad_input!("{failure}"),
                 Fault::Task => anyhow!(failure).context(failed()),
+                Fault::Stopped => anyhow!(
+                    "{label} was stopped and {failure}; the same command goes on from there"
+                ),
             }),
         }
     }

@@ -1,4 +1,4 @@
-//! One task: its key, the cache of finished ones, and its files' way into the store.
+//! One task: its key, and whether it runs, is cached or is taken over.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -8,13 +8,13 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use fs_err as fs;
-use host_abi::{Compute, Device, Digest, Outputs, Plan, Request, Source, Task, TaskRequest};
+use host_abi::{Compute, Device, Digest, Outputs, Plan, Request, Source, Task};
 use serde_json::json;
 
-use super::Session;
 use super::reuse::Donor;
 use super::schedule::{self, Earlier};
 use super::weights::Weights;
+use super::{Session, Workplace};
 use crate::files;
 use crate::folder::Folder;
 use crate::record::Finished;
@@ -110,9 +110,16 @@ impl Runner<'_> {
         Ok(Ready { task, key, digests, paths })
     }
 
+    fn workplace(&self, key: Digest) -> Workplace {
+        Workplace(self.session.root.store.workplaces().join(key.to_string()))
+    }
+
     fn cached(&self, key: Digest) -> Option<Finished> {
-        let finished = files::read_json(&self.session.root.store.finished_task(key)).ok();
-        finished.filter(|finished: &Finished| finished.key == key && self.is_whole(finished))
+        let store = &self.session.root.store;
+        let finished: Finished = files::read_json(&store.finished_task(key)).ok()?;
+        // The host may have been killed between writing that note and moving the files.
+        self.workplace(key).hand_in(&finished.files, store).ok()?;
+        Some(finished).filter(|finished| finished.key == key && self.is_whole(finished))
     }
 
     /// Never put in the cache: a run without `--reuse` has only its own plugin's work.
@@ -128,28 +135,21 @@ impl Runner<'_> {
 
     fn run(&self, Ready { task, key, digests, paths }: Ready<'_>) -> Result<Finished> {
         let store = &self.session.root.store;
-        let output = store.workplace(key);
-        files::if_present(fs::remove_dir_all(&output))?;
-        fs::create_dir_all(&output)?;
+        let workplace = self.workplace(key);
+        // A note whose files were lost must not be taken for that of this try.
+        files::if_present(fs::remove_file(store.finished_task(key)))?;
+        workplace.prepare(task.trains)?;
         let location = |(name, folder): (&String, &Folder)| (name.clone(), folder.path.clone());
-        let request = TaskRequest {
-            name: task.name.clone(),
-            settings: task.settings.clone(),
-            inputs: paths,
-            folders: self.folders.iter().map(location).collect(),
-            output: output.clone(),
-            cache: self.session.cache.clone(),
-            compute: self.session.compute.clone(),
-        };
+        let request = self.session.request(
+            task,
+            paths,
+            self.folders.iter().map(location).collect(),
+            &workplace,
+        );
         let started = Instant::now();
         let outputs: Outputs = self.session.ask(&task.name, Request::Task(request))?;
 
-        let mut written = BTreeMap::new();
-        for entry in fs::read_dir(&output)?.collect::<Result<Vec<_>, _>>()? {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            written.insert(name, store.take(&entry.path())?);
-        }
-        fs::remove_dir(output)?;
+        let written = workplace.written()?;
         let results = BTreeSet::from_iter(outputs.results);
         for name in &results {
             ensure!(written.contains_key(name), "{} wrote no {name}", task.name);
@@ -166,6 +166,7 @@ impl Runner<'_> {
             reused_from: None,
         };
         files::write_whole(&store.finished_task(key), &serde_json::to_vec(&finished)?)?;
+        workplace.hand_in(&finished.files, store)?;
         Ok(finished)
     }
 }

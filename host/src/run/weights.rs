@@ -8,6 +8,7 @@ use host_abi::{Digest, Plan, Source};
 
 use super::Session;
 use crate::hub;
+use crate::store::Store;
 
 pub struct Weights {
     pub name: String,
@@ -31,15 +32,28 @@ pub fn fetch(plan: &Plan, session: &Session<'_>) -> Result<BTreeMap<String, Weig
                 session.recipe.blame(&keys, &message)
             })?;
             let (name, digest) = (name.clone(), session.hashes.digest(&path)?);
+            session.root.store.note_location(digest, &path)?;
             found.insert(key.clone(), Weights { name, path, digest });
         }
     }
     Ok(found)
 }
 
+/// The weights that a run started from: where it found them, or else here by their name.
+pub fn find_again(name: &str, digest: Digest, store: &Store) -> Option<PathBuf> {
+    let is_it =
+        |path: &PathBuf| path.is_file() && Digest::of_file(path).is_ok_and(|it| it == digest);
+    let by_name = || if is_file_name(name) { Some(name.into()) } else { hub::weights(name).ok() };
+    store.location(digest).filter(is_it).or_else(|| by_name().filter(is_it))
+}
+
+fn is_file_name(name: &str) -> bool {
+    name.to_lowercase().ends_with(".safetensors")
+}
+
 fn locate(name: &str, key: &str, session: &Session<'_>) -> Result<PathBuf> {
     let path = session.recipe.path_at(key, name);
-    if name.to_lowercase().ends_with(".safetensors") {
+    if is_file_name(name) {
         ensure!(path.is_file(), "there is no file {}", path.display());
         Ok(path)
     } else {

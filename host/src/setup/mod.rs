@@ -4,6 +4,7 @@ pub mod libtorch;
 pub mod lightgbm;
 pub mod plugins;
 pub mod sources;
+pub mod trust;
 mod wheel;
 
 use std::io;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use fs_err as fs;
 use walkdir::WalkDir;
 
@@ -20,7 +20,7 @@ pub fn recipes() -> Result<BTreeMap<String, String>> {
         let name = path.to_str()?.strip_prefix("solutions/")?;
         Some((name.strip_suffix(".toml")?.to_owned(), text))
     };
-    Ok(contents()?.into_iter().filter_map(recipe).collect())
+    Ok(contents(ARCHIVE)?.into_iter().filter_map(recipe).collect())
 }
 
 /// The names of the built-in plugins.
@@ -31,12 +31,12 @@ pub fn plugins() -> Result<Vec<String>> {
         // A crate further down is a part of its plugin.
         (!name.contains('/')).then(|| name.to_owned())
     };
-    Ok(contents()?.into_keys().filter_map(plugin).collect())
+    Ok(contents(ARCHIVE)?.into_keys().filter_map(plugin).collect())
 }
 
-/// Makes `folder` hold exactly the sources. Unchanged files stay, so cargo rebuilds the least.
-pub fn lay_out(folder: &Path) -> Result<()> {
-    let contents = contents()?;
+/// Makes `folder` hold exactly an archive's sources. Unchanged files stay, so cargo rebuilds the least.
+pub fn lay_out(archive: &[u8], folder: &Path) -> Result<()> {
+    let contents = contents(archive)?;
     for (path, text) in &contents {
         let path = folder.join(path);
         if !fs::read_to_string(&path).is_ok_and(|old| old == *text) {
@@ -56,12 +56,18 @@ pub fn lay_out(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn contents() -> Result<BTreeMap<PathBuf, String>> {
+fn contents(archive: &[u8]) -> Result<BTreeMap<PathBuf, String>> {
     let mut contents = BTreeMap::new();
-    for entry in tar::Archive::new(ARCHIVE).entries()? {
+    for entry in tar::Archive::new(archive).entries()? {
         let (mut entry, mut text) = (entry?, String::new());
         entry.read_to_string(&mut text)?;
-        contents.insert(entry.path()?.into_owned(), text);
+        let path = entry.path()?.into_owned();
+        ensure!(
+            files::is_inside(&path),
+            "the sources name {}, outside their folder",
+            path.display()
+        );
+        contents.insert(path, text);
     }
     Ok(contents)
 }

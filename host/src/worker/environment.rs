@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use super::Workers;
+
 /// Variables of these families change results, and no record would show it.
 const NUMERIC_FAMILIES: [&str; 10] = [
     "ATEN_",
@@ -19,8 +21,8 @@ const NUMERIC_FAMILIES: [&str; 10] = [
 /// Freed tensors stay in the heap, so that each step does not fault the same pages in again.
 const ALLOCATOR: &str = "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1099511627776";
 
-/// `crowded` says that more threads run than there are cores, so that none may spin while idle.
-pub fn prepare(worker: &mut Command, threads: usize, crowded: bool) {
+pub fn prepare(worker: &mut Command, workers: &Workers) {
+    let Workers { threads, crowded, instruction_set, .. } = workers;
     for (name, _) in std::env::vars_os() {
         let text = name.to_string_lossy();
         if NUMERIC_FAMILIES.iter().any(|start| text.starts_with(start)) {
@@ -33,5 +35,10 @@ pub fn prepare(worker: &mut Command, threads: usize, crowded: bool) {
     worker.env("MKL_DYNAMIC", "FALSE");
     worker.env("CUBLAS_WORKSPACE_CONFIG", ":4096:8");
     worker.env("GLIBC_TUNABLES", ALLOCATOR);
-    worker.env("GOMP_SPINCOUNT", if crowded { "0" } else { "10000" });
+    // With more threads than cores, none may spin while idle.
+    worker.env("GOMP_SPINCOUNT", if *crowded { "0" } else { "10000" });
+    if instruction_set.as_deref() == Some("AVX2") {
+        worker.env("ATEN_CPU_CAPABILITY", "avx2");
+        worker.envs(["ONEDNN_MAX_CPU_ISA", "MKL_ENABLE_INSTRUCTIONS"].map(|name| (name, "AVX2")));
+    }
 }

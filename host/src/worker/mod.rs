@@ -3,6 +3,7 @@
 mod environment;
 mod native;
 mod serve;
+mod stop;
 
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::os::fd::OwnedFd;
@@ -10,16 +11,17 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 use host_abi::{Event, Failure, Level, Request};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use signal_hook::consts::SIGKILL;
 
 pub use self::serve::serve;
 use crate::terminal::Meter;
 
-const SIGKILL: i32 = 9;
 /// How much of a worker's own output is shown when it dies.
 const LAST_WORDS: u64 = 2_000;
 
@@ -28,6 +30,8 @@ struct Job {
     libtorch: PathBuf,
     plugin: PathBuf,
     request: Request,
+    /// Whether a signal is to make it save its state, rather than end it.
+    saves: bool,
 }
 
 /// Starts workers for one plugin on this machine.
@@ -38,26 +42,41 @@ pub struct Workers {
     pub threads: usize,
     /// Whether the workers that run at once have more threads than the machine has cores.
     pub crowded: bool,
+    /// The widest vector instructions to use, if not all that the processor has.
+    pub instruction_set: Option<String>,
 }
 
 impl Workers {
     /// The plugin's answer. The outer error is a worker that gave none.
     pub fn ask(&self, label: &str, request: Request) -> Result<Result<Value, Failure>> {
+        let answer = self.converse(label, request);
+        if !matches!(answer, Ok(Ok(_))) {
+            stop::stand_by();
+        }
+        answer
+    }
+
+    fn converse(&self, label: &str, request: Request) -> Result<Result<Value, Failure>> {
+        let saves = matches!(&request, Request::Task(task) if task.state.is_some());
         let (libtorch, plugin) = (self.libtorch.clone(), self.plugin.clone());
-        let job = serde_json::to_string(&Job { libtorch, plugin, request })?;
-        let (mut socket, theirs) = UnixStream::pair()?;
+        let job = serde_json::to_string(&Job { libtorch, plugin, request, saves })?;
+        let (socket, theirs) = UnixStream::pair()?;
         let mut printed = tempfile::tempfile().context("cannot make a temporary file")?;
         let mut child = {
             // This path stays the running binary, even if a rebuild replaces the file.
             let mut worker = Command::new("/proc/self/exe");
             worker.arg("worker").stdin(OwnedFd::from(theirs));
             worker.stdout(printed.try_clone()?).stderr(printed.try_clone()?);
-            environment::prepare(&mut worker, self.threads, self.crowded);
+            environment::prepare(&mut worker, self);
             worker.spawn().context("cannot start a worker")?
         };
 
         // A worker that died this early is reported below, by its exit status.
-        writeln!(socket, "{job}").ok();
+        writeln!(&socket, "{job}").ok();
+        let socket = Arc::new(socket);
+        if saves {
+            stop::wait_for(&socket);
+        }
         let answer = listen(label, &socket);
         if !matches!(answer, Ok(None)) {
             // All is said, and libtorch takes long to wind down.

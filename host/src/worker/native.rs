@@ -9,8 +9,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use host_abi::{ABI_VERSION, TABLE_SYMBOL, Table};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_NOW};
 
-/// Takes each of a plugin's events, on any thread.
-type Sink<'a> = &'a (dyn Fn(&[u8]) + Sync);
+/// Takes each of a plugin's events, on any thread, and says whether to go on.
+type Sink<'a> = &'a (dyn Fn(&[u8]) -> bool + Sync);
 
 pub struct Plugin(&'static Table);
 
@@ -36,7 +36,7 @@ impl Plugin {
     }
 
     pub fn serve(&self, request: &[u8], sink: Sink<'_>) {
-        unsafe extern "C" fn emit(context: *const c_void, event: *const u8, length: usize) {
+        unsafe extern "C" fn emit(context: *const c_void, event: *const u8, length: usize) -> bool {
             // SAFETY: the plugin hands back the context below, and lends `length` bytes.
             unsafe { (*context.cast::<Sink<'_>>())(std::slice::from_raw_parts(event, length)) }
         }

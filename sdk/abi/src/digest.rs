@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::str::FromStr;
 
@@ -22,7 +22,12 @@ impl Digest {
 
     /// The digest of a file's content.
     pub fn of_file(path: &Path) -> io::Result<Self> {
-        let mut file = BufReader::with_capacity(1 << 18, File::open(path)?);
+        Self::of_copy(&mut File::open(path)?, &mut io::sink())
+    }
+
+    /// Copies all that a reader gives, and returns its digest.
+    pub fn of_copy(from: &mut dyn Read, to: &mut dyn Write) -> io::Result<Self> {
+        let mut file = BufReader::with_capacity(1 << 17, from);
         let mut hasher = Sha256::new();
         loop {
             let chunk = file.fill_buf()?;
@@ -30,6 +35,7 @@ impl Digest {
                 return Ok(Self(hasher.finalize().into()));
             }
             hasher.update(chunk);
+            to.write_all(chunk)?;
             let length = chunk.len();
             file.consume(length);
         }

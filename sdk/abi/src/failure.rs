@@ -24,6 +24,8 @@ pub enum Fault {
     Input,
     /// The task or the machine.
     Task,
+    /// Nothing: the task was told to stop, and can go on from where it did.
+    Stopped,
 }
 
 impl Failure {

@@ -1,18 +1,22 @@
 //! The C function table between the host and a plugin, and the JSON messages that pass through it.
 
+mod compute;
 mod digest;
 mod failure;
 mod message;
 mod plan;
+mod replay;
 mod report;
 mod table;
 
+pub use compute::{Compute, Device, Numerics};
 pub use digest::Digest;
 pub use failure::{Failure, Fault};
 pub use message::{
-    Agreement, BenchRequest, Cache, Compute, Device, Event, Level, Manifest, Numerics, Outputs,
-    Progress, Request, Selection, Speed, Supply, TaskRequest,
+    Agreement, BenchRequest, Cache, Event, Level, Manifest, Outputs, Progress, Request, Selection,
+    Speed, Supply, TaskRequest,
 };
-pub use plan::{Artifact, DATA, Plan, Products, Source, Task};
+pub use plan::{Artifact, DATA, Plan, Products, SetFiles, Source, Task, TrainingRows};
+pub use replay::{Recorded, Replayed, Stretch};
 pub use report::{Report, Scored};
 pub use table::{ABI_VERSION, Emit, TABLE_SYMBOL, Table};

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Digest, Failure};
+use crate::{Compute, Digest, Failure, Numerics, Recorded, Stretch};
 
 /// The digest of each file in a folder, by its path inside it.
 pub type Manifest = BTreeMap<String, Digest>;
@@ -23,6 +23,12 @@ pub enum Request {
     Demo { recipe: Value, folder: PathBuf },
     /// Run one task of a plan and answer with its [`Outputs`].
     Task(TaskRequest),
+    /// Check each step's rows in a training's ledger, and answer with all its
+    /// [`Stretch`]es in order, or with the text of what is wrong: a `Result`.
+    Stretches(Recorded),
+    /// Train a stretch again and answer with how it [`Replayed`](crate::Replayed). Given
+    /// `seconds`, it may end at an earlier epoch.
+    Replay { recorded: Recorded, stretch: Stretch, seconds: Option<f64> },
     /// Run a real kernel on the device and answer with its [`Numerics`].
     Probe(Compute),
     /// Take one training step of each member on the device and on the CPU, and answer with a list
@@ -96,57 +102,16 @@ pub struct TaskRequest {
     /// Where the run's folders are. They are not in the key: a task checks what it reads from them
     /// against digests that are.
     pub folders: BTreeMap<String, PathBuf>,
-    /// An empty folder for the task's files.
+    /// The folder for the task's files. It is empty, unless a training was cut off there.
     pub output: PathBuf,
+    /// For a training, a folder for what it needs to go on after it is cut off.
+    pub state: Option<PathBuf>,
+    /// How often it saves that. By default, so that it costs about 1% of the time.
+    pub checkpoint_seconds: Option<f64>,
     /// Where to keep what can be made again.
     pub cache: Cache,
     /// Where to compute.
     pub compute: Compute,
-}
-
-/// Where and how widely to compute.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Compute {
-    /// The kind of device.
-    pub device: Device,
-    /// The processor's or the card's model.
-    pub model: String,
-    /// libtorch's threads. Their number changes results.
-    pub threads: usize,
-    /// Threads that decode and augment. Their number changes nothing.
-    pub loader_threads: usize,
-}
-
-/// A device that libtorch computes on.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Device {
-    /// The processor.
-    Cpu,
-    /// An NVIDIA card.
-    Cuda {
-        /// Its place among the visible cards.
-        index: usize,
-        /// Its compute capability, major and minor.
-        capability: (u32, u32),
-    },
-}
-
-/// All that decides the last bit of a computation. Equal numerics give equal bits.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Numerics {
-    /// The digest of libtorch's description of its own build.
-    pub libtorch: Digest,
-    /// The processor's or the card's model.
-    pub device: String,
-    /// Such as `AVX512` or `sm_90`.
-    pub instruction_set: String,
-    /// libtorch's threads.
-    pub threads: usize,
-    /// `float32`, `bfloat16` or `float16`.
-    pub precision: String,
-    /// Which form of the layer operations ran.
-    pub kernels: String,
 }
 
 /// What a finished task left in its folder.

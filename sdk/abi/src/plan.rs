@@ -33,6 +33,8 @@ pub struct Task {
     pub inputs: BTreeMap<String, Source>,
     /// Whether it computes with libtorch, so that the numerics belong to its key.
     pub computes: bool,
+    /// Whether it is a training, which can be stopped, resumed and replayed.
+    pub trains: bool,
 }
 
 /// Where an input comes from.
@@ -74,8 +76,32 @@ impl fmt::Display for Artifact {
 pub struct Products {
     /// The fold of each training row.
     pub folds: Artifact,
+    /// The competition's training rows, its test rows, and each input's.
+    pub sets: Vec<SetFiles>,
+    /// What each network trains on.
+    pub rows: Vec<TrainingRows>,
     /// A [`Report`](crate::Report). The tables that it names come from the same task.
     pub report: Artifact,
     /// The competition's submission file.
     pub submission: Artifact,
+}
+
+/// What is known of a set of images.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SetFiles {
+    /// `train`, `test` or an input's name.
+    pub name: String,
+    /// Each image's [`Fingerprint`](host_tables::Fingerprint).
+    pub fingerprints: Artifact,
+    /// Its [`Assignment`](host_tables::Assignment), if it has held-out rows.
+    pub folds: Option<Artifact>,
+}
+
+/// A CSV with the `set` and the `id` of each row that a network trains on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TrainingRows {
+    /// The file.
+    pub file: Artifact,
+    /// The fold that the network is scored on. Without one, it serves all folds.
+    pub fold: Option<u32>,
 }

@@ -1,6 +1,6 @@
 //! A run's scores, with all that an auditor needs to work them out again.
 
-use host_tables::{LabelSheet, Scoring};
+use host_tables::{LabelSheet, LongForm, Scoring};
 use serde::{Deserialize, Serialize};
 
 /// The held-out scores of a run.
@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 pub struct Report {
     /// Where the true labels are in the data.
     pub labels: LabelSheet,
+    /// The submission's layout, unless it has the id and target columns of the labels.
+    pub long_form: Option<LongForm>,
     /// The competition's metric.
     pub scoring: Scoring,
     /// The last is the run's own score, and the others are for comparison. Empty if no row is

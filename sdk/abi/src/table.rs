@@ -9,7 +9,10 @@ pub const ABI_VERSION: u32 = 1;
 pub const TABLE_SYMBOL: &str = "HOST_PLUGIN";
 
 /// Takes one JSON [`Event`](crate::Event), from any thread. The bytes are lent for the call only.
-pub type Emit = unsafe extern "C" fn(context: *const c_void, event: *const u8, length: usize);
+///
+/// It returns false once a training is to save its state and stop.
+pub type Emit =
+    unsafe extern "C" fn(context: *const c_void, event: *const u8, length: usize) -> bool;
 
 /// What a plugin exports. No memory changes owner through it, so each side frees its own.
 #[repr(C)]

@@ -6,14 +6,9 @@ use tch::Tensor;
 
 use crate::Named;
 
-/// Contiguous copies, which later steps do not change.
+/// Copies, which later steps do not change.
 pub fn snapshot(live: &[(String, Tensor)]) -> Named {
-    let copy = |tensor: &Tensor| {
-        let mut copy = Tensor::empty(tensor.size(), (tensor.kind(), tensor.device()));
-        copy.copy_(tensor);
-        copy
-    };
-    live.iter().map(|(name, tensor)| (name.clone(), copy(tensor))).collect()
+    live.iter().map(|(name, tensor)| (name.clone(), tensor.copy())).collect()
 }
 
 /// Overwrites each live tensor with its saved namesake, or changes nothing if the two sets differ.

@@ -91,14 +91,8 @@ fn loading<P: Plugin>(
     let mut samples = split_samples(data, folder, Split::Train)?;
     samples.ids.truncate(LOADED_ROWS);
     samples.labels.iter_mut().for_each(|labels| labels.truncate(LOADED_ROWS));
-    let mut survey = Survey {
-        data,
-        folder,
-        folder_name: DATA,
-        cache,
-        fingerprints: false,
-        problems: Problems::default(),
-    };
+    let mut survey =
+        Survey { data, folder, folder_name: DATA, cache, problems: Problems::default() };
     let sets = Vec::from_iter(survey.of(Split::Train.name(), Ok(samples))?.map(|(set, _)| set));
     survey.problems.finish()?;
 

@@ -11,22 +11,26 @@
 //! ```
 
 mod bias;
+mod copies;
 mod decision;
 mod error;
 mod folds;
 mod held_out;
 mod labels;
+mod long_form;
 mod matrix;
 mod metric;
 mod rescale;
 mod sheet;
 
 pub use bias::{BiasScorer, BiasSearch, CmaEs, Confusion, Genetic, Objective};
+pub use copies::{Fingerprint, Groups};
 pub use decision::Decision;
 pub use error::{Error, Problems, Result};
 pub use folds::{Assignment, Folds, Rows};
 pub use held_out::HeldOut;
 pub use labels::{LabelSheet, Labels, Target};
+pub use long_form::LongForm;
 pub use matrix::Matrix;
 pub use metric::{Metric, Score, Scoring};
 pub use rescale::rescale_by_frequency;

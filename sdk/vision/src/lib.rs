@@ -33,7 +33,7 @@ mod view;
 
 pub use canvas::Buffers;
 pub use decode::{DecodeError, MAX_PIXELS, decode};
-pub use fingerprint::Fingerprint;
+pub use fingerprint::fingerprint;
 pub use mix::{Mix, Mixed, PairPatch};
 pub use pipeline::Pipeline;
 pub use pixels::Image;

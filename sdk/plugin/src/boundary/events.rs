@@ -1,6 +1,7 @@
 //! Logs and progress, on their way to the host.
 
 use std::fmt::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
@@ -10,9 +11,11 @@ use tracing::field::Field;
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use tracing_subscriber::util::SubscriberInitExt;
 
-type Sink = Box<dyn Fn(&[u8]) + Send + Sync>;
+/// Takes an event, and says whether to go on.
+type Sink = Box<dyn Fn(&[u8]) -> bool + Send + Sync>;
 
 static SINK: RwLock<Option<Sink>> = RwLock::new(None);
+static MUST_STOP: AtomicBool = AtomicBool::new(false);
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -24,8 +27,13 @@ pub fn connect(sink: Option<Sink>) {
 
 pub fn send(event: &Event) {
     if let (Ok(Some(sink)), Ok(bytes)) = (SINK.read().as_deref(), serde_json::to_vec(event)) {
-        sink(&bytes);
+        MUST_STOP.fetch_or(!sink(&bytes), Ordering::Relaxed);
     }
+}
+
+/// Whether the host has answered an event by asking a training to stop.
+pub fn must_stop() -> bool {
+    MUST_STOP.load(Ordering::Relaxed)
 }
 
 struct Forward;
@@ -50,7 +58,11 @@ pub struct Meter(Mutex<(Progress, Instant)>);
 
 impl Meter {
     pub fn new(total: usize) -> Self {
-        let progress = Progress { done: 0, total: total as u64, note: String::new() };
+        Self::starting_at(0, total)
+    }
+
+    pub fn starting_at(done: usize, total: usize) -> Self {
+        let progress = Progress { done: done as u64, total: total as u64, note: String::new() };
         send(&Event::Progress(progress.clone()));
         Self(Mutex::new((progress, Instant::now())))
     }

@@ -8,7 +8,7 @@ pub use host_abi::{ABI_VERSION, Table};
 use host_abi::{DATA, Request};
 use serde_json::{Value, json};
 
-pub(crate) use self::events::Meter;
+pub(crate) use self::events::{Meter, must_stop};
 pub use self::export::serve;
 use crate::recipe::Recipe;
 use crate::{Data, Plugin, Result, bench, compare, engine, plan, tasks};
@@ -29,6 +29,10 @@ fn answer<P: Plugin>(request: &[u8]) -> Result<Value> {
             Value::Null
         }
         Request::Task(request) => json!(tasks::run::<P>(&request)?),
+        Request::Stretches(recorded) => json!(tasks::stretches::<P>(&recorded)?),
+        Request::Replay { recorded, stretch, seconds } => {
+            json!(tasks::replay::<P>(&recorded, stretch, seconds)?)
+        }
         Request::Probe(compute) => json!(engine::probe(&compute)?),
         Request::Compare { recipe, compute } => {
             json!(compare::members(&Recipe::<P>::read(recipe)?, &compute)?)

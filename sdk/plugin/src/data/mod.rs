@@ -7,6 +7,7 @@ mod packed;
 mod pictures;
 mod set;
 mod shelf;
+pub mod submission;
 mod survey;
 
 pub use self::folder::Folder;

@@ -105,7 +105,7 @@ impl Pictures {
         let mut prepare = |image: &Image| self.prepare.apply(image, Seed::new(0), buffers).clone();
         match open.set.images[row] {
             Stored::Packed { pack, offset, size, digest } => {
-                Ok(prepare(&open.packs[pack].read(offset, size, self.channels, digest)?))
+                Ok(prepare(&open.packs[pack].read_checked(offset, size, self.channels, digest)?))
             }
             Stored::File { ref name, digest } => {
                 let decode = || decode_file(&open.folder.join(name), digest, self.channels);

@@ -3,25 +3,25 @@
 use std::collections::BTreeMap;
 
 use host_abi::{Cache, Digest, Fault};
-use host_tables::Problems;
-use host_vision::{Fingerprint, Image};
+use host_tables::{Fingerprint, Problems};
+use host_vision::fingerprint;
 use rayon::prelude::*;
 
+use super::Folder;
 use super::locate::Finder;
+use super::packed::Pack;
 use super::set::{Set, Stored, decode_file};
-use super::{Folder, packed};
 use crate::boundary::Meter;
 use crate::{Data, Failure, Images, Result, Samples};
 
-/// An image that decodes, with its fingerprint if those are wanted.
-type Found = (Stored, Option<Fingerprint>);
+/// An image that decodes.
+type Found = (Stored, Fingerprint);
 
 pub struct Survey<'a, D> {
     pub data: &'a D,
     pub folder: &'a Folder,
     pub folder_name: &'a str,
     pub cache: &'a Cache,
-    pub fingerprints: bool,
     /// All that is wrong so far, to be reported together.
     pub problems: Problems,
 }
@@ -70,7 +70,7 @@ impl<D: Data> Survey<'_, D> {
             images,
             packs,
         });
-        Ok(set.map(|set| (set, prints.into_iter().flatten().collect())))
+        Ok(set.map(|set| (set, prints)))
     }
 
     /// A fault of the data joins the list. Any other stops the task.
@@ -84,10 +84,6 @@ impl<D: Data> Survey<'_, D> {
         }
     }
 
-    fn fingerprint(&self, image: &Image) -> Option<Fingerprint> {
-        self.fingerprints.then(|| Fingerprint::of(image))
-    }
-
     fn decode(&self, files: Vec<Result<&str>>) -> Vec<Result<Found>> {
         let meter = Meter::new(files.len());
         let decode = |file: Result<&str>| {
@@ -95,7 +91,7 @@ impl<D: Data> Survey<'_, D> {
             let name = file?.to_owned();
             let digest = self.folder.digest(&name)?;
             let image = decode_file(&self.folder.path().join(&name), digest, D::CHANNELS)?;
-            Ok((Stored::File { name, digest }, self.fingerprint(&image)))
+            Ok((Stored::File { name, digest }, Fingerprint(fingerprint(&image))))
         };
         files.into_par_iter().map(decode).collect()
     }
@@ -110,22 +106,18 @@ impl<D: Data> Survey<'_, D> {
         let mut by_id: BTreeMap<String, Vec<Found>> = BTreeMap::new();
         for (pack, file) in files.iter().enumerate() {
             let digest = self.folder.digest(file)?;
-            packed::unpack(
-                self.data,
-                &self.folder.verified(file)?,
-                digest,
-                self.cache,
-                |id, image, offset| {
-                    meter.advance(1);
-                    let stored = Stored::Packed {
-                        pack,
-                        offset,
-                        size: image.size(),
-                        digest: Digest::of(image.pixels()),
-                    };
-                    by_id.entry(id.to_owned()).or_default().push((stored, self.fingerprint(image)));
-                },
-            )?;
+            let (unpacked, places) =
+                Pack::unpack(self.data, &self.folder.verified(file)?, digest, self.cache)?;
+            let look = |(id, offset, size)| {
+                meter.advance(1);
+                let image = unpacked.read(offset, size, D::CHANNELS)?;
+                let stored =
+                    Stored::Packed { pack, offset, size, digest: Digest::of(image.pixels()) };
+                Ok((id, (stored, Fingerprint(fingerprint(&image)))))
+            };
+            for (id, found) in places.into_par_iter().map(look).collect::<Result<Vec<_>>>()? {
+                by_id.entry(id).or_default().push(found);
+            }
             packs.push((file.clone(), digest));
         }
         let place = format!("{} in {}", files.join(", "), self.folder.path().display());

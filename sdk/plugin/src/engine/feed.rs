@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use host_abi::Digest;
 use host_random::Seed;
 use host_tables::Target;
 use host_vision::{Mix, Mixed, PairPatch, Pipeline, Size};
 
 use super::Workspace;
-use crate::data::{Pictures, Sample};
+use crate::data::{Pictures, Sample, Set};
 use crate::recipe::Regime;
 use crate::{Failure, Result, Train};
 
@@ -29,6 +30,12 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// Of all that the network and the loss are given.
+    pub fn digest(&self) -> Digest {
+        let mixed = self.mixed.as_ref().map(|mixed| (&mixed.partners, mixed.weight));
+        Digest::of(format!("{} {:?} {mixed:?}", Digest::of(&self.pixels), self.labels))
+    }
+
     /// Noise, for timing and for comparing devices.
     pub fn random(rows: usize, image_length: usize, targets: &[Target], seed: Seed) -> Self {
         let mut draws = seed.with("noise").draws();
@@ -37,16 +44,6 @@ impl Batch {
             |target: &Target| (0..rows).map(|_| draws.below(target.classes) as i64).collect();
         Self { pixels, labels: targets.iter().map(labels).collect(), mixed: None }
     }
-}
-
-/// The rows of one forward pass, and its place in the epoch.
-pub struct Lot {
-    pub rows: Vec<usize>,
-    pub seed: Seed,
-    /// Its share of the rows of its step.
-    pub share: f64,
-    /// If a step follows it, the share of the epoch that lay before that step.
-    pub step_at: Option<f64>,
 }
 
 pub struct Feed<'a> {
@@ -58,6 +55,15 @@ pub struct Feed<'a> {
     pair: Option<PairPatch>,
     flip_chance: f64,
     by_class: BTreeMap<u32, Vec<usize>>,
+}
+
+/// The digest of the sets and ids of the rows at these places.
+pub fn digest_of_ids<'s>(rows: &[Row], places: &[usize], set: impl Fn(usize) -> &'s Set) -> Digest {
+    let line = |&place: &usize| {
+        let Sample { set: which, row } = rows[place].sample;
+        [&set(which).name, "\t", &set(which).ids[row], "\n"]
+    };
+    Digest::of(places.iter().flat_map(line).collect::<String>())
 }
 
 impl<'a> Feed<'a> {
@@ -142,53 +148,5 @@ impl<'a> Feed<'a> {
             .as_ref()
             .and_then(|mix| mix.apply(&mut pixels, self.size, channels, batch.with("mix")));
         Ok(Batch { pixels, labels, mixed })
-    }
-}
-
-/// Deals `used` of the shuffled rows into batches of at most `batch`. Their sizes differ by one at
-/// most, since a last batch of a few rows would upset the norms' statistics.
-pub fn deal(rows: usize, used: usize, batch: usize, accumulate: usize, epoch: Seed) -> Vec<Lot> {
-    let order = epoch.with("order").draws().permutation(rows);
-    // Batch norm cannot train on a single row, so batches of two take an odd one in.
-    let count = used.div_ceil(batch).min((used / batch.min(2)).max(1));
-    let edge = |lot: usize| lot.min(count) * used / count;
-    let lot = |lot: usize| {
-        let (step, first) = (lot / accumulate, lot - lot % accumulate);
-        let rows = order[edge(lot)..edge(lot + 1)].to_vec();
-        let is_last = lot + 1 == count.min(first + accumulate);
-        Lot {
-            share: rows.len() as f64 / (edge(first + accumulate) - edge(first)) as f64,
-            step_at: is_last.then(|| step as f64 / count.div_ceil(accumulate) as f64),
-            seed: epoch.with("batch").at(lot as u64),
-            rows,
-        }
-    };
-    (0..count).map(lot).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_epoch_has_each_row_once_in_even_batches_whose_shares_fill_each_step() {
-        let mut draws = Seed::new(0).draws();
-        for case in 0..500 {
-            let (rows, batch, accumulate) =
-                (2 + draws.below(90), 1 + draws.below(20), 1 + draws.below(4));
-            let lots = deal(rows, rows, batch, accumulate, Seed::new(case));
-            let mut all: Vec<_> = lots.iter().flat_map(|lot| lot.rows.clone()).collect();
-            all.sort_unstable();
-            assert!(all.into_iter().eq(0..rows));
-
-            let sizes = || lots.iter().map(|lot| lot.rows.len());
-            let (least, most) = (sizes().min().unwrap(), sizes().max().unwrap());
-            assert!(least >= batch.min(2) && most <= least + 1);
-            assert!(most <= batch || (batch, most) == (2, 3));
-            for step in lots.split_inclusive(|lot| lot.step_at.is_some()) {
-                assert!(step.len() <= accumulate && step[step.len() - 1].step_at.is_some());
-                assert!((step.iter().map(|lot| lot.share).sum::<f64>() - 1.0).abs() < 1e-12);
-            }
-        }
     }
 }

@@ -1,18 +1,27 @@
 //! The loops that train a network and run it.
 
+mod checkpoint;
+mod course;
 mod feed;
-mod history;
+mod keeper;
+pub mod ledger;
 mod memory;
 mod net;
 mod prefetch;
+mod replayer;
+mod state;
 mod step;
 mod trainer;
 mod viewer;
 
-pub use self::feed::{Batch, Feed, Row};
+pub use self::checkpoint::Checkpoint;
+pub use self::course::{Course, checkpoint_file};
+pub use self::feed::{Batch, Feed, Row, digest_of_ids};
+pub use self::keeper::Keeper;
 pub use self::memory::{Footprint, available_memory};
 pub use self::net::{Net, probe};
 pub use self::prefetch::Workspace;
+pub use self::replayer::Replayer;
 pub use self::step::Stepper;
-pub use self::trainer::{Judge, Trainer};
+pub use self::trainer::{Halt, Judge, Start, Trainer, Watcher};
 pub use self::viewer::Viewer;

@@ -17,12 +17,12 @@ pub struct Workspace {
 
 /// Gives `consume` what `make` makes of each job, in the jobs' order. Each thread is at most two
 /// batches ahead.
-pub fn prefetch<J: Sync, B: Send>(
+pub fn prefetch<J: Sync, B: Send, E: From<Failure>>(
     jobs: &[J],
     threads: usize,
     make: impl Fn(&J, &mut Workspace) -> Result<B> + Sync,
-    mut consume: impl FnMut(&J, B) -> Result<()>,
-) -> Result<()> {
+    mut consume: impl FnMut(&J, B) -> Result<(), E>,
+) -> Result<(), E> {
     let (threads, make) = (threads.clamp(1, jobs.len().max(1)), &make);
     thread::scope(|scope| {
         let start = |first: usize| {

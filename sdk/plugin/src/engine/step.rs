@@ -12,8 +12,8 @@ use crate::{Criterion, Train};
 pub struct Stepper<'a> {
     net: &'a Net,
     criterion: Criterion,
-    optimizer: Optimizer,
-    scaler: Option<LossScaler>,
+    pub optimizer: Optimizer,
+    pub scaler: Option<LossScaler>,
     clip: Option<f64>,
 }
 

@@ -1,20 +1,21 @@
-//! The training loop: stages, epochs, and which weights are kept.
+//! The training loop: stages, epochs and steps, from the start or from a checkpoint.
 
 use std::path::Path;
 
-use host_optim::{Average, Named, Schedule, Truth};
-use host_random::Seed;
+use host_abi::Replayed;
+use host_optim::{Average, Truth};
 use host_tables::{Matrix, Target};
 use tch::{Device, Tensor};
 
-use super::feed::{Lot, deal};
-use super::history::History;
+use super::course::Lot;
+use super::ledger::Ledger;
 use super::prefetch::prefetch;
-use super::{Feed, Net, Stepper, Viewer};
+use super::state::{Best, State};
+use super::{Checkpoint, Course, Feed, Net, Viewer, checkpoint_file, digest_of_ids};
 use crate::data::Sample;
 use crate::predictions::tensor_of;
-use crate::recipe::{Keep, Regime, Stage, snapshots};
-use crate::{Result, Train};
+use crate::recipe::{Keep, Stage, snapshots};
+use crate::{Failure, Result, Train};
 
 /// Scores a network on the held-out rows.
 pub struct Judge<'a> {
@@ -24,105 +25,145 @@ pub struct Judge<'a> {
     pub higher_is_better: bool,
 }
 
+/// Why a training ends before its last epoch.
+pub enum Halt {
+    Failed(Failure),
+    Replayed(Replayed),
+}
+
+impl From<Failure> for Halt {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
+    }
+}
+
+/// Looks on, to save the training or to compare it with an earlier one. It changes no result.
+pub trait Watcher {
+    fn after_step(&mut self, state: &State<'_>, ledger: &mut Ledger) -> Result<(), Halt>;
+
+    fn after_epoch(&mut self, _ledger: &Ledger) -> Result<(), Halt> {
+        Ok(())
+    }
+}
+
+/// A checkpoint, and the ledger up to it.
+pub type Start = Option<(Checkpoint, Ledger)>;
+
 pub struct Trainer<'a, T: Train> {
     pub net: &'a Net,
+    pub course: &'a Course<'a, T>,
     pub feed: &'a Feed<'a>,
-    /// Sees rows as they are, under one view. Its batch, threads and meter serve training too.
+    /// Sees rows as they are, under one view. Its threads and meter serve training too.
     pub viewer: &'a Viewer<'a>,
-    pub regime: &'a Regime<T>,
     pub targets: &'a [Target],
     pub judge: Option<Judge<'a>>,
-    pub seed: Seed,
     pub output: &'a Path,
 }
 
-/// All that changes in a stage, besides the network.
-struct State<'a> {
-    stepper: Stepper<'a>,
-    schedule: Schedule,
-    average: Option<Average>,
-}
-
-/// The best merit so far, and its weights.
-type Best = Option<(f64, Named)>;
-
 impl<T: Train> Trainer<'_, T> {
-    /// Trains, and returns the names of the weights' files that it wrote.
-    pub fn run(&self) -> Result<Vec<String>> {
-        let (mut history, mut best) = (History::default(), None);
-        for stage in &self.regime.stages {
-            self.stage(stage, &mut history, &mut best)?;
+    /// Trains, and returns the names of the weights' files.
+    pub fn run(&self, start: Start, watcher: &mut dyn Watcher) -> Result<Vec<String>, Halt> {
+        let (regime, counts) = (self.course.regime, &self.feed.class_counts(self.targets));
+        let (mut state, mut ledger) = match start {
+            Some((checkpoint, ledger)) => {
+                (State::restore(self.net, regime, counts, &checkpoint)?, ledger)
+            }
+            None => (State::new(self.net, regime, 0, counts, None), Ledger::default()),
+        };
+        loop {
+            let (stage, next) = (&regime.stages[state.position.stage], state.position.stage + 1);
+            while state.position.epoch < stage.epochs {
+                self.steps(stage, &mut state, &mut ledger, watcher)?;
+                self.end_epoch(stage, counts, &mut state, &mut ledger)?;
+                watcher.after_epoch(&ledger)?;
+            }
+            let best = state.finish()?;
+            if next == regime.stages.len() {
+                break;
+            }
+            state = State::new(self.net, regime, next, counts, best);
         }
-        let files: Vec<_> =
-            snapshots(&self.regime.stages).into_iter().map(|(_, file)| file).collect();
+        let files: Vec<_> = snapshots(&regime.stages).into_iter().map(|(_, file)| file).collect();
         self.net.save(&self.output.join(&files[files.len() - 1]))?;
-        history.write(self.output)?;
+        ledger.write(self.output)?;
         Ok(files)
     }
 
-    fn stage(&self, stage: &Stage<T>, history: &mut History, best: &mut Best) -> Result<()> {
-        let counts = self.feed.class_counts(self.targets);
-        let mut state = State {
-            stepper: Stepper::new(self.net, self.regime, stage, &counts),
-            schedule: Schedule::new(&stage.schedule, stage.epochs),
-            average: stage.average.map(|decay| Average::new(self.net.parameters.tensors(), decay)),
-        };
-        best.take_if(|_| stage.keep == Keep::Last);
-        for epoch in 0..stage.epochs {
-            self.epoch(stage, epoch, &mut state, history)?;
-            let monitored =
-                stage.schedule.needs_monitor().then(|| self.monitor(stage, &counts)).transpose()?;
-            if let Some(loss) = monitored {
-                state.schedule.observe(epoch, loss);
-            }
-
-            let trained = state.average.as_ref().map(|_| self.net.copy());
-            state.average.iter().try_for_each(|average| self.net.assign(&average.state()))?;
-            let score = if stage.keep == Keep::Best { self.compete(best)? } else { None };
-            history.end_epoch(&stage.name, monitored, score);
-            self.snapshot(history.epochs())?;
-            // A stage ends on its average.
-            trained
-                .filter(|_| epoch + 1 < stage.epochs)
-                .iter()
-                .try_for_each(|it| self.net.assign(it))?;
-        }
-        best.iter().try_for_each(|(_, weights)| self.net.assign(weights))
-    }
-
-    fn epoch(
+    /// The rest of the present epoch.
+    fn steps(
         &self,
         stage: &Stage<T>,
-        epoch: usize,
         state: &mut State<'_>,
-        history: &mut History,
-    ) -> Result<()> {
-        let (feed, &Viewer { batch, threads, meter, .. }) = (self.feed, self.viewer);
-        let (rows, seed) = (feed.rows().len(), self.seed.at(history.epochs() as u64));
-        let lots = deal(
-            rows,
-            self.regime.rows_per_epoch(stage, rows, batch),
-            batch,
-            self.regime.accumulate,
-            seed,
+        ledger: &mut Ledger,
+        watcher: &mut dyn Watcher,
+    ) -> Result<(), Halt> {
+        let (feed, &Viewer { pictures, threads, meter, .. }) = (self.feed, self.viewer);
+        let (lots, seed) = (
+            self.course.lots(stage, ledger.epochs.len()),
+            self.course.seed_of(ledger.epochs.len()),
         );
-        let mut losses = Vec::new();
-        let make = |lot: &Lot, workspace: &mut _| feed.batch(&lot.rows, seed, lot.seed, workspace);
-        prefetch(&lots, threads, make, |lot, batch| {
+        let make = |lot: &Lot, workspace: &mut _| {
+            let batch = feed.batch(&lot.rows, seed, lot.seed, workspace)?;
+            Ok((
+                digest_of_ids(feed.rows(), &lot.rows, |set| pictures.set(set)),
+                batch.digest(),
+                batch,
+            ))
+        };
+        let (mut ids, mut batches, mut losses) = (Vec::new(), Vec::new(), Vec::new());
+        let rest = lots.get(state.position.lot..).unwrap_or_default();
+        prefetch(rest, threads, make, |lot, (of_ids, of_batch, batch)| {
+            ids.push(of_ids);
+            batches.push(of_batch);
             losses.push(state.stepper.accumulate(&batch, lot.share, lot.seed));
-            if let Some(elapsed) = lot.step_at {
-                let rate = state.schedule.rate(epoch as f64 + elapsed);
-                state.stepper.update(rate);
-                state.average.iter_mut().for_each(Average::update);
-                history.step(rate, losses.drain(..).sum())?;
-            }
-            let loss =
-                history.latest_loss().map(|loss| format!(", loss {loss:.3}")).unwrap_or_default();
+            state.position.lot += 1;
+            let (epoch, loss) = (state.position.epoch, ledger.latest_loss());
+            let loss = loss.map(|loss| format!(", loss {loss:.3}")).unwrap_or_default();
             meter.note(format!("{} epoch {}/{}{loss}", stage.name, epoch + 1, stage.epochs));
             meter.advance(lot.rows.len());
-            Ok(())
+
+            let Some(elapsed) = lot.step_at else { return Ok(()) };
+            let rate = state.schedule.rate(epoch as f64 + elapsed);
+            state.stepper.update(rate);
+            state.average.iter_mut().for_each(Average::update);
+            ledger.step(
+                &std::mem::take(&mut ids),
+                &std::mem::take(&mut batches),
+                rate,
+                losses.drain(..).sum(),
+            )?;
+            watcher.after_step(state, ledger)
         })?;
-        history.read_losses()
+        Ok(ledger.read_losses()?)
+    }
+
+    fn end_epoch(
+        &self,
+        stage: &Stage<T>,
+        counts: &[Vec<usize>],
+        state: &mut State<'_>,
+        ledger: &mut Ledger,
+    ) -> Result<()> {
+        let monitored =
+            stage.schedule.needs_monitor().then(|| self.monitor(stage, counts)).transpose()?;
+        if let Some(loss) = monitored {
+            state.schedule.observe(state.position.epoch, loss);
+        }
+        let (ended, mut early) = (ledger.epochs.len() + 1, snapshots(&self.course.regime.stages));
+        early.pop();
+        let score = state.with_published(|best| {
+            let mut due = early.iter().filter(|(epochs, _)| *epochs == ended);
+            due.try_for_each(|(_, file)| self.net.save(&self.output.join(file)))?;
+            if stage.keep == Keep::Best { self.compete(best) } else { Ok(None) }
+        })?;
+
+        (state.position.epoch, state.position.lot) = (state.position.epoch + 1, 0);
+        let checkpoint = state.checkpoint()?;
+        ledger.end_epoch(&stage.name, monitored, score, checkpoint.digest());
+        if self.course.kept().contains(&ended) {
+            checkpoint.write(&self.output.join(checkpoint_file(ended)))?;
+        }
+        Ok(())
     }
 
     fn infer(&self, samples: &[Sample]) -> Result<Vec<Matrix>> {
@@ -131,7 +172,7 @@ impl<T: Train> Trainer<'_, T> {
 
     /// The loss on the same training rows in every epoch, without augmentation.
     fn monitor(&self, stage: &Stage<T>, counts: &[Vec<usize>]) -> Result<f64> {
-        let (all, seed) = (self.feed.rows(), self.seed.with("monitor"));
+        let (all, seed) = (self.feed.rows(), self.course.seed.with("monitor"));
         let chosen = seed.draws().permutation(all.len()).into_iter().take(stage.monitor_rows);
         let rows: Vec<_> = chosen.map(|place| &all[place]).collect();
         let outputs = self.infer(&rows.iter().map(|row| row.sample).collect::<Vec<_>>())?;
@@ -142,29 +183,20 @@ impl<T: Train> Trainer<'_, T> {
             )
         };
         let labels: Vec<_> = (0..self.targets.len()).map(labels_of).collect();
-        let criterion = self.regime.loss.monitored().criterion(stage.trains, counts, Device::Cpu);
+        let criterion =
+            self.course.regime.loss.monitored().criterion(stage.trains, counts, Device::Cpu);
         Ok(criterion(&outputs, &labels.iter().map(Truth::plain).collect::<Vec<_>>(), seed)
             .double_value(&[]))
     }
 
     /// Scores the present weights, and keeps them unless earlier ones were better.
     fn compete(&self, best: &mut Best) -> Result<Option<f64>> {
-        let Some(judge) = &self.judge else {
-            return Ok(None);
-        };
+        let Some(judge) = &self.judge else { return Ok(None) };
         let score = (judge.score)(&self.infer(&judge.samples)?);
-        let merit = score
-            .map_or(f64::NEG_INFINITY, |score| if judge.higher_is_better { score } else { -score });
+        let merit = score.map(|score| if judge.higher_is_better { score } else { -score });
         if best.as_ref().is_none_or(|(earlier, _)| merit >= *earlier) {
             *best = Some((merit, self.net.copy()));
         }
         Ok(score)
-    }
-
-    fn snapshot(&self, epoch: usize) -> Result<()> {
-        let mut early = snapshots(&self.regime.stages);
-        early.pop();
-        let mut due = early.iter().filter(|(due, _)| *due == epoch);
-        due.try_for_each(|(_, file)| self.net.save(&self.output.join(file)))
     }
 }

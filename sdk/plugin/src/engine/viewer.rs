@@ -5,9 +5,9 @@ use host_tables::Matrix;
 use host_vision::{Pipeline, View};
 
 use super::prefetch::{Workspace, prefetch};
-use crate::Result;
 use crate::boundary::Meter;
 use crate::data::{Pictures, Sample};
+use crate::{Failure, Result};
 
 pub struct Viewer<'a> {
     pub pictures: &'a Pictures,
@@ -38,7 +38,7 @@ impl Viewer<'_> {
                     pieces.push(infer(&pixels)?);
                     self.meter.advance(batch.len());
                 }
-                Ok(())
+                Ok::<_, Failure>(())
             },
         )?;
         let join = |batches: Vec<Vec<Matrix>>| {

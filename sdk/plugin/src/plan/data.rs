@@ -1,6 +1,6 @@
 //! The tasks that decide what a network trains on.
 
-use host_abi::{Artifact, DATA};
+use host_abi::{Artifact, DATA, TrainingRows};
 
 use super::Planner;
 use crate::recipe::Extra;
@@ -14,11 +14,7 @@ impl<P: Plugin> Planner<'_, P> {
         self.once(artifacts::set(name), |_, needs| {
             let input = (![TRAIN, TEST].contains(&name)).then(|| name.to_owned());
             needs.folder(input.as_deref().unwrap_or(DATA));
-            Ok(Job::Index(Index {
-                data: recipe.data.clone(),
-                input,
-                fingerprints: recipe.duplicates.is_some(),
-            }))
+            Ok(Job::Index(Index { data: recipe.data.clone(), input }))
         })
     }
 
@@ -81,6 +77,7 @@ impl<P: Plugin> Planner<'_, P> {
             if let (Some(pseudo), Some(fold)) = (&task.pseudo_labels, fold) {
                 needs.artifact(planner.pseudo_labels(&pseudo.input, fold)?);
             }
+            planner.rows.push(TrainingRows { file: artifacts::rows(&member.name, fold), fold });
             Ok(Job::Rows(task))
         })?;
         Ok((rows, sources))

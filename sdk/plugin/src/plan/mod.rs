@@ -9,7 +9,9 @@ mod scope;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use host_abi::{Artifact, DATA, Plan, Products, Selection, Source, Supply, Task};
+use host_abi::{
+    Artifact, DATA, Plan, Products, Selection, SetFiles, Source, Supply, Task, TrainingRows,
+};
 
 use self::scope::Scope;
 use crate::recipe::{Keep, Member, RANDOM, Recipe};
@@ -51,18 +53,19 @@ struct Planner<'a, P: Plugin> {
     scope: &'a Scope,
     tasks: Vec<Task>,
     planned: BTreeSet<String>,
+    rows: Vec<TrainingRows>,
 }
 
 pub fn plan<P: Plugin>(recipe: &Recipe<P>, selection: &Selection, supply: &Supply) -> Result<Plan> {
     let scope = &Scope::new(recipe, selection, supply)?;
-    let mut planner = Planner { recipe, scope, tasks: Vec::new(), planned: BTreeSet::new() };
+    let mut planner =
+        Planner { recipe, scope, tasks: Vec::new(), planned: BTreeSet::new(), rows: Vec::new() };
     let members: Vec<&str> = scope.members.iter().map(|&place| recipe.names()[place]).collect();
-    let ensemble = match members.len() == recipe.members.len() {
-        true => recipe.ensemble.clone(),
-        false => recipe
-            .ensemble
-            .narrowed(&members)
-            .map_err(|why| Failure::input(format!("--member: {why}")))?,
+    let ensemble = if members.len() == recipe.members.len() {
+        recipe.ensemble.clone()
+    } else {
+        let narrowed = recipe.ensemble.narrowed(&members);
+        narrowed.map_err(|why| Failure::input(format!("--member: {why}")))?
     };
 
     // Whatever is wrong with any folder shows before the first network trains.
@@ -72,6 +75,12 @@ pub fn plan<P: Plugin>(recipe: &Recipe<P>, selection: &Selection, supply: &Suppl
     let folds = planner.folds(TRAIN)?;
     let report = planner.ensemble(&ensemble)?;
     let submission = planner.submission(ensemble)?;
+    let files = |name: String| SetFiles {
+        fingerprints: artifacts::fingerprints(&name),
+        folds: scope.scored().contains(&name).then(|| artifacts::folds(&name)),
+        name,
+    };
+    let sets = scope.sets().into_iter().chain([TEST.to_owned()]).map(files).collect();
     Ok(Plan {
         members: members.into_iter().map(str::to_owned).collect(),
         inputs: scope
@@ -80,7 +89,7 @@ pub fn plan<P: Plugin>(recipe: &Recipe<P>, selection: &Selection, supply: &Suppl
             .map(|input| (input.name.to_owned(), input.about.to_owned()))
             .collect(),
         tasks: planner.tasks,
-        products: Products { folds, report, submission },
+        products: Products { folds, sets, rows: planner.rows, report, submission },
     })
 }
 
@@ -95,7 +104,13 @@ impl<P: Plugin> Planner<'_, P> {
             let mut needs = Needs::default();
             let job = describe(self, &mut needs)?;
             let (name, settings) = (artifact.task.clone(), serde_json::to_value(&job)?);
-            self.tasks.push(Task { name, settings, inputs: needs.0, computes: job.computes() });
+            self.tasks.push(Task {
+                name,
+                settings,
+                inputs: needs.0,
+                computes: job.computes(),
+                trains: matches!(job, Job::Train(_)),
+            });
         }
         Ok(artifact)
     }
@@ -128,6 +143,7 @@ impl<P: Plugin> Planner<'_, P> {
                 ensemble: ensemble.clone(),
                 seed: recipe.seed,
                 labels: recipe.data.labels(),
+                long_form: recipe.data.long_form(),
                 members: members().map(|member| member.name.clone()).collect(),
                 folds: scope.folds.clone(),
                 scored_inputs: scope.scored().split_off(1),

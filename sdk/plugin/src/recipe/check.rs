@@ -135,6 +135,7 @@ fn training<P: Plugin>(at: &At, member: &Member<P>, folds: &Folds) -> Result<()>
     at.check("loss", member.loss.check())?;
     at.check("optimizer", member.optimizer.check())?;
     at.within("accumulate", member.accumulate, 1..=65_536)?;
+    at.within("checkpoints", member.checkpoints, 0..=1_000)?;
     at.within("clip", member.clip, 1e-9..=1e9)?;
     let holds_out = *folds != Folds::None {};
     stages(at, &member.stages, holds_out)?;

@@ -40,6 +40,7 @@ pub struct Member<P: Plugin> {
     #[serde(default = "one")]
     pub accumulate: usize,
     pub clip: Option<f64>,
+    pub checkpoints: Option<usize>,
     pub stages: Vec<Stage<P::Train>>,
     pub pretrain: Option<Pretrain<P::Train>>,
 
@@ -108,6 +109,8 @@ pub struct Regime<T: Train> {
     pub optimizer: OptimizerConfig,
     pub accumulate: usize,
     pub clip: Option<f64>,
+    /// How many are kept for replays. By default more for longer trainings.
+    pub checkpoints: Option<usize>,
     pub stages: Vec<Stage<T>>,
 }
 
@@ -116,11 +119,6 @@ impl<T: Train> Regime<T> {
     pub fn longest_stage(&self) -> &Stage<T> {
         let longest = self.stages.iter().rev().max_by_key(|stage| stage.epochs);
         longest.expect("a member that is trained")
-    }
-
-    /// How many of so many rows one of the stage's epochs trains on.
-    pub fn rows_per_epoch(&self, stage: &Stage<T>, rows: usize, batch: usize) -> usize {
-        stage.steps.map_or(rows, |steps| rows.min(steps.saturating_mul(batch * self.accumulate)))
     }
 }
 
@@ -147,6 +145,7 @@ impl<P: Plugin> Member<P> {
             optimizer: self.optimizer.clone(),
             accumulate: self.accumulate,
             clip: self.clip,
+            checkpoints: self.checkpoints,
             stages: self.stages.clone(),
         }
     }

@@ -69,7 +69,7 @@ pub fn set(name: &str) -> Artifact {
 }
 
 pub fn fingerprints(set: &str) -> Artifact {
-    artifact(of_set("index", set), format!("{set}-fingerprints.json"))
+    artifact(of_set("index", set), format!("{set}-fingerprints.csv"))
 }
 
 pub fn folds(set: &str) -> Artifact {

@@ -1,14 +1,13 @@
 //! Finds copies of one photo, within and across the sets.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use host_abi::{Numerics, Outputs};
 use host_nn::ModelConfig;
 use host_random::Seed;
-use host_tables::{Sheet, Target};
-use host_vision::{Fingerprint, Pipeline, Step, View};
-use rayon::prelude::*;
+use host_tables::{Fingerprint, Groups, Sheet, Target};
+use host_vision::{Pipeline, Step, View};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tch::Tensor;
@@ -43,38 +42,34 @@ impl<P: Plugin> FindDuplicates<P> {
             (0..set.rows()).map(move |row| Sample { set: place, row })
         };
         let samples: Vec<_> = sets.iter().enumerate().flat_map(rows_of).collect();
-        let mut groups = Groups::new(samples.len());
 
-        let mut prints: Vec<Fingerprint> = Vec::new();
+        let mut prints = Vec::new();
         for name in &self.sets {
-            prints.extend(context.read::<Vec<Fingerprint>>(&artifacts::fingerprints(name))?);
+            prints.extend(Fingerprint::read(context.input(&artifacts::fingerprints(name))?)?.1);
         }
-        let is_near =
-            |a: usize, b: usize| prints[a].distance(&prints[b]) <= self.settings.hash_distance;
-        for start in (0..prints.len()).step_by(BLOCK as usize) {
-            let block = (start..prints.len().min(start + BLOCK as usize)).into_par_iter();
-            let pairs = block
-                .flat_map_iter(|a| (0..a).filter(move |&b| is_near(a, b)).map(move |b| (a, b)));
-            pairs.collect::<Vec<_>>().into_iter().for_each(|(a, b)| groups.join(a, b, "hash"));
-        }
+        let mut groups = Fingerprint::group(&prints, self.settings.hash_distance);
+        let by_hash = BTreeSet::from_iter(groups.sets().concat());
         let by_embedding = |embedding| {
             self.link_embeddings(embedding, sets.clone(), &samples, &mut groups, context)
         };
         let numerics = self.settings.embedding.as_ref().map(by_embedding).transpose()?;
 
-        let copies = groups.members();
-        tracing::info!("{} of {} images have a copy", copies.len(), samples.len());
-        let cells = |(group, place, found_by): (usize, usize, &str)| {
-            let (set, row) = (&sets[samples[place].set], samples[place].row);
-            vec![
-                group.to_string(),
-                set.name.clone(),
-                row.to_string(),
-                set.ids[row].clone(),
-                found_by.to_owned(),
-            ]
-        };
-        context.write_csv(&artifacts::duplicates().file, &HEADER, copies.into_iter().map(cells))?;
+        let mut lines = Vec::new();
+        for (group, places) in groups.sets().into_iter().enumerate() {
+            lines.extend(places.into_iter().map(|place| {
+                let (set, row) = (&sets[samples[place].set], samples[place].row);
+                let found_by = if by_hash.contains(&place) { "hash" } else { "embedding" };
+                vec![
+                    group.to_string(),
+                    set.name.clone(),
+                    row.to_string(),
+                    set.ids[row].clone(),
+                    found_by.to_owned(),
+                ]
+            }));
+        }
+        tracing::info!("{} of {} images have a copy", lines.len(), samples.len());
+        context.write_csv(&artifacts::duplicates().file, &HEADER, lines)?;
         Ok(Outputs { results: Vec::new(), numerics })
     }
 
@@ -127,7 +122,7 @@ impl<P: Plugin> FindDuplicates<P> {
                 block.matmul(&earlier.tr()).ge(1.0 - embedding.radius).tril(start - 1).nonzero();
             let pairs = Vec::<i64>::try_from(pairs.reshape(-1)).map_err(Failure::task)?;
             for &[a, b] in pairs.as_chunks().0 {
-                groups.join((start + a) as usize, b as usize, "embedding");
+                groups.join((start + a) as usize, b as usize);
             }
         }
         Ok(net.numerics)
@@ -142,41 +137,4 @@ pub fn read(path: &Path) -> Result<BTreeMap<(String, usize), u32>> {
         Ok(((row.text(1).to_owned(), whole(&row, 2)? as usize), whole(&row, 0)?))
     };
     sheet.rows().map(entry).collect()
-}
-
-/// Disjoint sets, each known by its first member.
-struct Groups {
-    parents: Vec<usize>,
-    found_by: Vec<Option<&'static str>>,
-}
-
-impl Groups {
-    fn new(size: usize) -> Self {
-        Self { parents: (0..size).collect(), found_by: vec![None; size] }
-    }
-
-    fn first(&mut self, mut member: usize) -> usize {
-        while self.parents[member] != member {
-            self.parents[member] = self.parents[self.parents[member]];
-            member = self.parents[member];
-        }
-        member
-    }
-
-    fn join(&mut self, a: usize, b: usize, method: &'static str) {
-        for member in [a, b] {
-            self.found_by[member].get_or_insert(method);
-        }
-        let (a, b) = (self.first(a), self.first(b));
-        self.parents[a.max(b)] = a.min(b);
-    }
-
-    /// Group, member and method of all that were ever joined, sorted.
-    fn members(mut self) -> Vec<(usize, usize, &'static str)> {
-        let size = self.parents.len();
-        let entry = |member| Some((self.first(member), member, self.found_by[member]?));
-        let mut members: Vec<_> = (0..size).filter_map(entry).collect();
-        members.sort_unstable();
-        members
-    }
 }

@@ -2,7 +2,7 @@
 
 use host_abi::{Outputs, Report, Scored};
 use host_blend::cross_fit;
-use host_tables::{Decision, LabelSheet, Matrix};
+use host_tables::{Decision, LabelSheet, LongForm, Matrix};
 use serde::{Deserialize, Serialize};
 
 use super::Context;
@@ -19,6 +19,7 @@ pub struct Combine<P: Plugin> {
     pub ensemble: P::Ensemble,
     pub seed: u64,
     pub labels: LabelSheet,
+    pub long_form: Option<LongForm>,
     pub members: Vec<String>,
     pub folds: Vec<u32>,
     /// The inputs that have held-out rows.
@@ -37,6 +38,7 @@ impl<P: Plugin> Combine<P> {
         let (fits, own) = self.fit(ensemble, held_out.as_ref(), tools, context)?;
         let mut report = Report {
             labels: self.labels.clone(),
+            long_form: self.long_form.clone(),
             scoring: ensemble.scoring(),
             scores: Vec::new(),
             inputs: Vec::new(),

@@ -1,12 +1,12 @@
 //! Reads a folder's sheets and checks all its images, before anything trains.
 
 use host_abi::{DATA, Outputs};
-use host_tables::{LabelSheet, Labels, Problems};
+use host_tables::{Fingerprint, LabelSheet, Labels, Problems};
 use serde::{Deserialize, Serialize};
 
 use super::{Context, artifacts};
 use crate::data::Survey;
-use crate::{Data, Folder, Plugin, Result, Samples, Split};
+use crate::{Data, Failure, Folder, Plugin, Result, Samples, Split};
 
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
@@ -14,7 +14,6 @@ pub struct Index<P: Plugin> {
     pub data: P::Data,
     /// The competition's own folder by default.
     pub input: Option<String>,
-    pub fingerprints: bool,
 }
 
 impl<P: Plugin> Index<P> {
@@ -27,15 +26,13 @@ impl<P: Plugin> Index<P> {
                 .map(|split| (split.name(), split_samples(data, folder, split)))
                 .into(),
         };
-        let (cache, fingerprints, problems) =
-            (&context.0.cache, self.fingerprints, Problems::default());
-        let mut survey = Survey { data, folder, folder_name, cache, fingerprints, problems };
+        let (cache, problems) = (&context.0.cache, Problems::default());
+        let mut survey = Survey { data, folder, folder_name, cache, problems };
         for (name, samples) in wanted {
             if let Some((set, prints)) = survey.of(name, samples)? {
                 context.write(&artifacts::set(name), &set)?;
-                if fingerprints {
-                    context.write(&artifacts::fingerprints(name), &prints)?;
-                }
+                let file = context.output(&artifacts::fingerprints(name).file);
+                Fingerprint::write(&file, &set.ids, &prints).map_err(Failure::task)?;
             }
         }
         survey.problems.finish()?;

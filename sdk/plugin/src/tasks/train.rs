@@ -9,9 +9,11 @@ use super::artifacts::{PRETRAINED, Subject, TRAIN};
 use super::{Context, training_rows};
 use crate::boundary::Meter;
 use crate::data::{Sample, Set};
-use crate::engine::{Feed, Footprint, Judge, Net, Trainer, Viewer};
-use crate::recipe::{Blueprint, Keep, Regime};
-use crate::{Data, Failure, Model, Plugin, Result};
+use crate::engine::{
+    Course, Feed, Footprint, Halt, Judge, Keeper, Net, Row, Start, Trainer, Viewer, Watcher,
+};
+use crate::recipe::{Blueprint, Keep, Regime, Stage};
+use crate::{Data, Failure, Model, Plugin, Result, Train};
 
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
@@ -39,40 +41,80 @@ pub struct Validation {
 
 impl<P: Plugin> Fit<P> {
     pub(super) fn run(self, context: &Context<'_>) -> Result<Outputs> {
-        let (blueprint, regime, seed) = (&self.blueprint, &self.regime, context.seed(self.seed));
-        let sets = self.sets.iter().map(|name| context.set(name)).collect::<Result<Vec<_>>>()?;
-        let rows = training_rows::read(context.input(&self.rows)?, &self.sets)?;
-        let targets = &self.targets.clone().unwrap_or_else(|| sets[0].targets.clone());
-        let (held_out, truth) = self.held_out(&sets[0], context)?;
+        let net = self.net(context)?;
+        let mut keeper = Keeper::new(context.0, &net.numerics)?;
+        match self.train(&net, keeper.start()?, &mut keeper, context) {
+            Ok(results) => Ok(Outputs { results, numerics: Some(net.numerics) }),
+            Err(Halt::Failed(failure)) => Err(failure),
+            Err(Halt::Replayed(_)) => unreachable!("only a replay's watcher says so"),
+        }
+    }
 
-        let net = &Net::new(
-            blueprint,
+    pub(super) fn rows(&self, context: &Context<'_>) -> Result<(Vec<Set>, Vec<Row>)> {
+        let sets = self.sets.iter().map(|name| context.set(name)).collect::<Result<_>>()?;
+        Ok((sets, training_rows::read(context.input(&self.rows)?, &self.sets)?))
+    }
+
+    pub(super) fn course(&self, rows: usize, context: &Context<'_>) -> Course<'_, P::Train> {
+        Course {
+            regime: &self.regime,
+            rows,
+            batch: self.blueprint.batch,
+            seed: context.seed(self.seed),
+        }
+    }
+
+    pub(super) fn net(&self, context: &Context<'_>) -> Result<Net> {
+        let seed = context.seed(self.seed).with("weights");
+        Net::new(
+            &self.blueprint,
             P::Data::CHANNELS,
-            targets,
+            &self.targets(context)?,
             context.compute(),
-            seed.with("weights"),
-        )?;
+            seed,
+        )
+    }
+
+    fn targets(&self, context: &Context<'_>) -> Result<Vec<Target>> {
+        self.targets.clone().map_or_else(|| Ok(context.set(&self.sets[0])?.targets), Ok)
+    }
+
+    /// Trains a new network, and returns the names of the weights' files.
+    pub(super) fn train(
+        &self,
+        net: &Net,
+        start: Start,
+        watcher: &mut dyn Watcher,
+        context: &Context<'_>,
+    ) -> Result<Vec<String>, Halt> {
+        let (blueprint, regime, targets) = (&self.blueprint, &self.regime, &self.targets(context)?);
+        let (sets, rows) = self.rows(context)?;
+        let (course, (held_out, truth)) =
+            (&self.course(rows.len(), context), self.held_out(&sets[0], context)?);
         let spare = Footprint::of(net, regime)?
             .require(blueprint.batch.min(rows.len()), regime.accumulate)?;
-        context
-            .optional(PRETRAINED)
-            .iter()
-            .try_for_each(|weights| net.start_from(weights, false))?;
+        if let Some(weights) = context.optional(PRETRAINED).filter(|_| start.is_none()) {
+            net.start_from(weights, false)?;
+        }
 
+        let images: Vec<_> =
+            course.epochs().map(|stage| images_in(stage, course, held_out.len())).collect();
+        let done = images.iter().take(start.as_ref().map_or(0, |(_, ledger)| ledger.epochs.len()));
         let pictures =
             &context.pictures(&self.data, sets, &blueprint.prepare, blueprint.size, spare / 2)?;
         let viewer = &Viewer {
             pictures,
             pipeline: Pipeline::new(&blueprint.evaluate, blueprint.size).map_err(Failure::task)?,
             views: &[View::default()],
-            seed,
+            seed: course.seed,
             batch: blueprint.batch,
             threads: context.compute().loader_threads,
-            meter: &Meter::new(self.images(rows.len(), held_out.len())),
+            meter: &Meter::starting_at(done.sum(), images.iter().sum()),
         };
         let score = |outputs: &[Matrix]| {
-            let scoring = &self.validation.as_ref()?.scoring;
-            Some(scoring.score(targets, &truth, &P::Model::decide(outputs, targets))?.value)
+            let (scoring, decisions) =
+                (&self.validation.as_ref()?.scoring, P::Model::decide(outputs, targets));
+            Some(scoring.score(targets, &truth, &decisions)?.value)
         };
         let judge = self.validation.as_ref().map(|validation| Judge {
             samples: held_out,
@@ -80,9 +122,8 @@ impl<P: Plugin> Fit<P> {
             higher_is_better: validation.scoring.metric.higher_is_better(),
         });
         let feed = &Feed::new(pictures, &rows, blueprint.size, regime)?;
-        let trainer =
-            Trainer { net, feed, viewer, regime, targets, judge, seed, output: &context.0.output };
-        Ok(Outputs { results: trainer.run()?, numerics: Some(net.numerics.clone()) })
+        Trainer { net, course, feed, viewer, targets, judge, output: &context.0.output }
+            .run(start, watcher)
     }
 
     /// The rows that pick the best epoch, and their truth.
@@ -101,16 +142,12 @@ impl<P: Plugin> Fit<P> {
         }
         Ok((rows.into_iter().map(|row| Sample { set: 0, row }).collect(), truth))
     }
+}
 
-    /// All that pass through the network.
-    fn images(&self, rows: usize, held_out: usize) -> usize {
-        let of_stage = |stage| {
-            let trained = self.regime.rows_per_epoch(stage, rows, self.blueprint.batch);
-            let judged = if stage.keep == Keep::Best { held_out } else { 0 };
-            let monitored =
-                if stage.schedule.needs_monitor() { rows.min(stage.monitor_rows) } else { 0 };
-            stage.epochs * (trained + judged + monitored)
-        };
-        self.regime.stages.iter().map(of_stage).sum()
-    }
+/// All that pass through the network in one of the stage's epochs.
+fn images_in<T: Train>(stage: &Stage<T>, course: &Course<'_, T>, held_out: usize) -> usize {
+    let judged = if stage.keep == Keep::Best { held_out } else { 0 };
+    let monitored =
+        if stage.schedule.needs_monitor() { course.rows.min(stage.monitor_rows) } else { 0 };
+    course.rows_in(stage) + judged + monitored
 }

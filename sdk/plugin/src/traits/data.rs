@@ -3,10 +3,11 @@
 use std::fmt;
 use std::path::Path;
 
-use host_tables::{Decision, LabelSheet, Target, write_csv};
+use host_tables::{Decision, LabelSheet, LongForm, Target};
 use host_vision::Image;
 
 use super::Settings;
+use crate::data::submission;
 use crate::{Failure, Folder, Result};
 
 /// A competition's files. The provided methods are for Kaggle's usual layout: `train_images/`,
@@ -32,10 +33,14 @@ pub trait Data: Settings + Default {
         Images::In(format!("{split}_images"))
     }
 
+    /// The submission's columns, if it has a row for each image and target.
+    fn long_form(&self) -> Option<LongForm> {
+        None
+    }
+
     /// The ids to predict.
     fn test_ids(&self, folder: &Folder) -> Result<Vec<String>> {
-        let column = self.labels().id_column;
-        Ok(folder.sheet(Self::SAMPLE_SUBMISSION, &[&column])?.ids(&column)?)
+        submission::test_ids(self, folder)
     }
 
     /// The name that rows share if grouped folds must keep them together.
@@ -46,19 +51,12 @@ pub trait Data: Settings + Default {
     /// Writes the submission, from one decision for each target on [`Data::test_ids`].
     fn submit(
         &self,
-        _folder: &Folder,
+        folder: &Folder,
         ids: &[String],
         decisions: &[Decision],
         file: &Path,
     ) -> Result<()> {
-        let LabelSheet { id_column, targets, .. } = self.labels();
-        let names = targets.iter().map(|target| target.name.as_str());
-        let header: Vec<&str> = [id_column.as_str()].into_iter().chain(names).collect();
-        let cells = |(row, id): (usize, &String)| {
-            let classes = decisions.iter().map(|decision| decision.classes[row].to_string());
-            [id.clone()].into_iter().chain(classes).collect()
-        };
-        write_csv(file, &header, ids.iter().enumerate().map(cells)).map_err(Failure::task)
+        submission::write(self, folder, ids, decisions, file)
     }
 
     /// Reads one of [`Data::INPUTS`].

@@ -51,7 +51,7 @@ impl<'a> Row<'a> {
         self.sheet.grid.line(self.index)
     }
 
-    pub(super) fn refuse(&self, column: usize, expected: impl Display) -> Error {
+    pub(crate) fn refuse(&self, column: usize, expected: impl Display) -> Error {
         let found = match self.text(column) {
             "" => "empty".to_owned(),
             text => quoted(text),

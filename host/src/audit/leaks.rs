@@ -1,0 +1,94 @@
+//! Images that should be apart and are not: copies across folds or in the test set, and held-out
+//! rows in training.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use host_abi::{Artifact, Products, SetFiles};
+use host_tables::{Assignment, Fingerprint, Sheet};
+
+use super::{Finding, Verdict, listing};
+use crate::record::Record;
+use crate::registry::Entry;
+use crate::store::Store;
+
+/// Of 256 bits. Re-encoded and resized copies differ in fewer.
+const NEAR: u32 = 16;
+const TEST: &str = "test";
+
+struct Picture<'a> {
+    set: &'a str,
+    id: String,
+    fold: Option<u32>,
+}
+
+/// Nothing is found in what cannot be read, and the `files` level says why.
+pub fn find(entry: &Entry, store: &Store) -> Vec<String> {
+    store.get_json(entry.outputs).and_then(|record| copies(&record, store)).unwrap_or_default()
+}
+
+fn copies(record: &Record, store: &Store) -> Result<Vec<String>> {
+    let (mut pictures, mut prints) = (Vec::new(), Vec::new());
+    for set in &record.products.sets {
+        let (ids, own) = Fingerprint::read(&record.verified(&set.fingerprints, store)?)?;
+        let folds = folds_of(set, record, store)?;
+        pictures.extend(ids.into_iter().map(|id| Picture {
+            set: &set.name,
+            fold: folds.get(&id).copied(),
+            id,
+        }));
+        prints.extend(own);
+    }
+    let (mut across_folds, mut in_test) = (Vec::new(), Vec::new());
+    for group in Fingerprint::group(&prints, NEAR).sets() {
+        let (tested, others): (Vec<_>, Vec<_>) =
+            group.iter().map(|&at| &pictures[at]).partition(|it| it.set == TEST);
+        let pair =
+            |a: &Picture<'_>, b: &Picture<'_>| format!("{} {} = {} {}", a.set, a.id, b.set, b.id);
+        in_test.extend(tested.first().zip(others.first()).map(|(a, b)| pair(a, b)));
+        let held_out = others.iter().find(|it| it.fold.is_some());
+        across_folds.extend(
+            held_out.and_then(|a| Some(pair(a, others.iter().find(|b| b.fold != a.fold)?))),
+        );
+    }
+    let kinds = [
+        (across_folds, "held-out images have a copy in another fold or an input"),
+        (in_test, "test images have a copy among the training or external data"),
+    ];
+    let found = kinds.into_iter().filter(|(pairs, _)| !pairs.is_empty());
+    Ok(found.map(|(pairs, what)| format!("{} {what}: {}", pairs.len(), listing(&pairs))).collect())
+}
+
+/// The fold of each held-out id.
+fn folds_of(set: &SetFiles, record: &Record, store: &Store) -> Result<BTreeMap<String, u32>> {
+    let Some(file) = &set.folds else { return Ok(BTreeMap::new()) };
+    let (ids, assignment) = Assignment::read(&record.verified(file, store)?)?;
+    Ok(ids
+        .into_iter()
+        .zip(assignment.held_out_in)
+        .filter_map(|(id, fold)| Some((id, fold?)))
+        .collect())
+}
+
+/// The host's own reading of each network's rows, which takes no plugin's word.
+pub fn check_rows(record: &Record, store: &Store) -> Result<Finding> {
+    let Products { sets, rows, .. } = &record.products;
+    let folds = sets.iter().map(|set| Ok((set.name.as_str(), folds_of(set, record, store)?)));
+    let folds = folds.collect::<Result<BTreeMap<_, _>>>()?;
+    let listed = |file: &Artifact| {
+        let sheet = Sheet::read(&record.verified(file, store)?, &["set", "id"])?;
+        anyhow::Ok(BTreeSet::from_iter(sheet.texts("set")?.into_iter().zip(sheet.texts("id")?)))
+    };
+    for network in rows {
+        for (set, id) in listed(&network.file)? {
+            let fold = folds.get(set.as_str()).and_then(|folds| folds.get(&id));
+            if set == TEST || fold.is_some_and(|fold| network.fold.is_none_or(|own| own == *fold)) {
+                return Ok((
+                    Verdict::Mismatch,
+                    format!("{} trains on {set} {id}, which it is scored on", network.file),
+                ));
+            }
+        }
+    }
+    Ok((Verdict::Match, format!("none of the {} networks' rows is held out from it", rows.len())))
+}

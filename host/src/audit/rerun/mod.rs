@@ -1,0 +1,169 @@
+//! The levels that run a plugin: each task again, on its recorded inputs, in a scratch store.
+
+mod plugin;
+mod replay;
+mod tasks;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use host_abi::{Plan, Request, Selection, Supply};
+use tempfile::TempDir;
+
+use self::plugin::Choice;
+use self::tasks::Rerun;
+use super::{Finding, Level, Verdict, leaks};
+use crate::cli::{self, Machine};
+use crate::device;
+use crate::difference::{against, in_trees};
+use crate::recipe::Recipe;
+use crate::record::Record;
+use crate::registry::{Entry, Run};
+use crate::root::Root;
+use crate::run::{Session, demo};
+use crate::setup::cache;
+
+/// An audit reads no cache of the audited store, and writes nothing to it.
+pub struct Scratch {
+    root: Root,
+    _folder: TempDir,
+}
+
+impl Scratch {
+    pub fn new() -> Result<Self> {
+        // The system's temporary folder is often in memory, and too small for unpacked images.
+        fs_err::create_dir_all(cache()?)?;
+        let folder = tempfile::Builder::new().prefix("audit-").tempdir_in(cache()?)?;
+        Ok(Self { root: Root::find(Some(folder.path()))?, _folder: folder })
+    }
+}
+
+/// A plugin, ready to do a run's work again.
+pub struct Bench<'a> {
+    entry: &'a Entry,
+    record: Record,
+    root: &'a Root,
+    options: &'a cli::Audit,
+    session: Session<'a>,
+    choice: Choice,
+}
+
+impl<'a> Bench<'a> {
+    /// The inner error says why the run cannot be checked.
+    pub fn open(
+        run: &'a Run,
+        root: &'a Root,
+        scratch: &'a Scratch,
+        options: &'a cli::Audit,
+    ) -> Result<Result<Self, String>> {
+        let (entry, store) = (&run.entry, &root.store);
+        let read = || {
+            anyhow::Ok((
+                store.get_json::<Record>(entry.outputs)?,
+                Recipe::recorded(entry, store.get_json(entry.recipe)?)?,
+            ))
+        };
+        let (record, recipe) = match read() {
+            Ok(both) => both,
+            Err(why) => return Ok(Err(format!("{why:#}"))),
+        };
+        let (choice, library) = match plugin::choose(entry, &record, &recipe, root, options)? {
+            Ok(chosen) => chosen,
+            Err(why) => return Ok(Err(why)),
+        };
+
+        let recorded = record.numerics().first().copied().cloned();
+        let mut machine: Machine = options.machine.clone();
+        machine.threads =
+            machine.threads.or(recorded.as_ref().map(|it| it.threads.clamp(1, 1024) as u16));
+        let on_a_card = recorded.as_ref().is_some_and(|it| it.instruction_set.starts_with("sm_"));
+        if machine.device == device::Choice::Auto && !on_a_card {
+            machine.device = device::Choice::Cpu;
+        }
+        let mut session =
+            Session::with_plugin(&scratch.root, recipe, &machine, Some(1), |_, _| Ok(library))?;
+        session.limit_to(recorded.map(|it| it.instruction_set));
+        Ok(Ok(Self { entry, record, root, options, session, choice }))
+    }
+
+    /// Generated data is in no bundle, and need not be: the plugin makes it again.
+    pub fn generate_absent(&self, folders: &mut BTreeMap<String, PathBuf>) -> Result<()> {
+        let absent: Vec<_> = self
+            .entry
+            .folders()
+            .map(|(name, _)| name)
+            .filter(|name| !folders.contains_key(*name))
+            .collect();
+        if self.entry.generated && !absent.is_empty() {
+            let home = demo::generate(&self.session)?;
+            folders.extend(
+                absent
+                    .into_iter()
+                    .filter(|name| crate::files::is_inside(name))
+                    .map(|name| (name.to_owned(), home.join(name))),
+            );
+        }
+        Ok(())
+    }
+
+    pub fn check(&self, folders: &BTreeMap<String, PathBuf>) -> Result<Vec<(Level, Finding)>> {
+        let mut found = vec![(Level::Predictions, self.choice.finding.clone())];
+        let plan = match self.plan(folders) {
+            Ok(plan) => plan,
+            Err(why) => {
+                found.push((Level::Predictions, (self.choice.blame(), why)));
+                return Ok(found);
+            }
+        };
+        let rerun = Rerun::new(self, folders, &plan);
+        if self.options.level >= Level::Replay {
+            found.push((Level::Replay, leaks::check_rows(&self.record, &self.root.store)?));
+        }
+        found.extend(
+            rerun.all_but_training()?.into_iter().map(|finding| (Level::Predictions, finding)),
+        );
+        if self.options.level >= Level::Replay
+            && found.iter().all(|(_, (verdict, _))| *verdict != Verdict::Mismatch)
+        {
+            found.extend(replay::check(&rerun)?);
+        }
+        found.sort_by_key(|(level, _)| *level);
+        Ok(found)
+    }
+
+    /// The plan of the recorded recipe, which must be the recorded tasks.
+    fn plan(&self, folders: &BTreeMap<String, PathBuf>) -> Result<Plan, String> {
+        let Self { entry, record, session, .. } = self;
+        let request = Request::Plan {
+            recipe: session.recipe.for_plugin(),
+            selection: Selection { members: entry.members.clone(), folds: entry.folds.clone() },
+            supply: Supply {
+                given: folders.clone(),
+                without: entry.without.clone(),
+                generated: entry.generated,
+            },
+        };
+        let plan: Plan = session
+            .ask("plan", request)
+            .map_err(|why| format!("the recipe has no plan: {why:#}"))?;
+        for task in &plan.tasks {
+            let name = &task.name;
+            let recorded = record
+                .task(name)
+                .ok_or_else(|| format!("the recipe plans {name}, which the run lacks"))?;
+            if let Some((key, planned, recorded)) =
+                in_trees("", &task.settings, &recorded.settings).first()
+            {
+                return Err(format!(
+                    "{name} did not run as the recipe says: `{key}` is {}",
+                    against(planned, recorded)
+                ));
+            }
+        }
+        if plan.tasks.len() != record.tasks.len() || plan.products != record.products {
+            return Err("the run has other tasks or products than its recipe plans".to_owned());
+        }
+        Ok(plan)
+    }
+}

@@ -1,0 +1,146 @@
+//! `host import`: the whole archive is checked before anything is written.
+//!
+//! No name in it ever becomes a path. Files are stored under the digests that they are found to have.
+
+use std::collections::BTreeSet;
+use std::io::{self, BufReader, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use fs_err as fs;
+use host_abi::Digest;
+use jiff::Timestamp;
+
+use super::{ENTRY, FORMAT, OBJECTS, SIGNATURES, SUMMARY};
+use crate::error::bad_input;
+use crate::files;
+use crate::record::{self, Record};
+use crate::registry::{Entry, Registry, Run};
+use crate::root::Root;
+use crate::signature::Signatures;
+
+const MOST_FILES: usize = 1_000_000;
+const MOST_SIGNATURES: usize = 1_000;
+/// For the entry, the summary and each signature.
+const LARGEST_TEXT: u64 = 1 << 20;
+const LARGEST_RECORD: u64 = 256 << 20;
+
+/// What a whole bundle holds.
+struct Contents {
+    run: Run,
+    record: Record,
+    objects: BTreeSet<Digest>,
+    signatures: Vec<Vec<u8>>,
+}
+
+/// The local entry, which is the run's own if it was made or imported here before.
+pub fn import(bundle: &Path, root: &Root) -> Result<Run> {
+    let contents = verify(bundle)
+        .map_err(|why| bad_input!("{} is not a whole bundle: {why:#}", bundle.display()))?;
+    let (Contents { run: foreign, record, objects, signatures }, store) = (contents, &root.store);
+    let known =
+        Registry::read_and_warn(root)?.runs.into_iter().find(|run| run.first_id() == foreign.id);
+
+    let (_at_work, _) = store.open()?;
+    each_file(bundle, |name, _, content| {
+        let Some(digest) = name.strip_prefix(OBJECTS).and_then(|digits| digits.parse().ok()) else {
+            return Ok(());
+        };
+        ensure!(objects.contains(&digest), "the bundle changed while it was read");
+        files::write_whole_with(&store.object(digest), |file| {
+            ensure!(
+                Digest::of_copy(content, file)? == digest,
+                "the bundle changed while it was read"
+            );
+            Ok(())
+        })
+    })?;
+    store.put(foreign.table.as_bytes())?;
+    for signature in signatures {
+        Signatures::of(&foreign, root).add(&signature)?;
+    }
+    let time = Timestamp::from_second(Timestamp::now().as_second())?;
+    let local = Entry { imported: Some(foreign.id), time, ..foreign.entry };
+    let run = known.map_or_else(|| Registry::append(root, local), Ok)?;
+    record.hand_over(run.id, store)?;
+    Ok(run)
+}
+
+fn verify(bundle: &Path) -> Result<Contents> {
+    let (mut run, mut record) = (None::<Run>, None::<Record>);
+    let (mut objects, mut signatures) = (BTreeSet::new(), Vec::new());
+    each_file(bundle, |name, size, content| {
+        let mut text = |limit: u64| {
+            ensure!(size <= limit, "{name} is over {} MiB", limit >> 20);
+            let mut bytes = Vec::new();
+            content.read_to_end(&mut bytes)?;
+            Ok(bytes)
+        };
+        match (&run, name.strip_prefix(OBJECTS).map(str::parse::<Digest>)) {
+            (None, _) if name == ENTRY => {
+                run = Some(read_entry(&String::from_utf8(text(LARGEST_TEXT)?)?)?)
+            }
+            (None, _) => bail!("it starts with {name}, not with {ENTRY}"),
+            (Some(run), Some(Ok(digest))) => {
+                let found = if digest == run.entry.outputs {
+                    let bytes = text(LARGEST_RECORD)?;
+                    record = serde_json::from_slice(&bytes).ok();
+                    Digest::of(bytes)
+                } else {
+                    Digest::of_copy(content, &mut io::sink())?
+                };
+                ensure!(found == digest, "{name} was changed or cut off");
+                objects.insert(digest);
+            }
+            _ if name == SUMMARY => drop(text(LARGEST_TEXT)?),
+            _ if name.strip_prefix(SIGNATURES).is_some_and(|rest| !rest.contains('/')) => {
+                ensure!(
+                    signatures.len() < MOST_SIGNATURES,
+                    "it has over {MOST_SIGNATURES} signatures"
+                );
+                signatures.push(text(LARGEST_TEXT)?);
+            }
+            _ => bail!("{name} has no place in one"),
+        }
+        Ok(())
+    })?;
+
+    let run = run.context("it is empty")?;
+    let record = record.context("it lacks the record of the run's tasks")?;
+    let wanted = record::artifacts(&run.entry, Some(&record));
+    if let Some((name, _)) = wanted.iter().find(|(_, digest)| !objects.contains(digest)) {
+        bail!("it lacks {name}");
+    }
+    let wanted: BTreeSet<_> = wanted.into_iter().map(|(_, digest)| digest).collect();
+    ensure!(wanted == objects, "it holds files that its run does not name");
+    ensure!(record.result() == run.entry.result, "its entry's result is not that of its files");
+    Ok(Contents { run, record, objects, signatures })
+}
+
+fn read_entry(text: &str) -> Result<Run> {
+    let (format, line) = text.trim_end().split_once('\n').context("it has no entry")?;
+    ensure!(
+        format == format!("format = {FORMAT}"),
+        "it has `{format}`, and this host reads {FORMAT}; install a newer host"
+    );
+    let run = Run::from_line(line).map_err(|why| anyhow!(why))?;
+    ensure!(run.entry.imported.is_none(), "its entry is not the run's first");
+    Ok(run)
+}
+
+/// Calls `visit` with the name, the size and the content of each file.
+fn each_file(
+    bundle: &Path,
+    mut visit: impl FnMut(&str, u64, &mut dyn Read) -> Result<()>,
+) -> Result<()> {
+    let mut archive = tar::Archive::new(BufReader::new(fs::File::open(bundle)?));
+    // Raw, so that no long name or sparse map is read into memory. A bundle has neither.
+    for (count, file) in archive.entries()?.raw(true).enumerate() {
+        let mut file = file?;
+        let name = String::from_utf8_lossy(&file.path_bytes()).into_owned();
+        ensure!(count < MOST_FILES, "it has over {MOST_FILES} files");
+        ensure!(file.header().entry_type().is_file(), "{name} is not a plain file");
+        visit(&name, file.size(), &mut file)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,112 @@
+//! The page that a competition's winner hands over: hardware, versions, timings and commands.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::record::Record;
+use crate::registry::{Entry, Run};
+use crate::setup::libtorch;
+use crate::terminal::{duration, printable};
+
+pub fn of(run: &Run, record: &Record) -> Result<String> {
+    let (entry, id) = (&run.entry, run.first_id());
+    let mut facts = vec![
+        format!("run: {id}"),
+        format!("solution: {}", entry.title()),
+        format!("result: {}", entry.result),
+    ];
+    facts.push(format!("held-out score: {}", entry.score_text()));
+    facts.extend(entry.remarks().into_iter().map(|remark| format!("remark: {remark}")));
+
+    let mut versions = vec![
+        format!("host {}, libtorch {}", record.host, libtorch::VERSION),
+        format!("plugin {}", entry.plugin),
+    ];
+    versions
+        .extend(entry.source.map(|source| format!("its source, a tar archive: objects/{source}")));
+    versions.extend(
+        record.weights.iter().map(|(name, digest)| format!("pretrained weights {name} {digest}")),
+    );
+
+    let mut seconds: BTreeMap<&str, (usize, f64)> = BTreeMap::new();
+    for task in &record.tasks {
+        let total = seconds.entry(task.name.split('/').next().unwrap_or_default()).or_default();
+        *total = (total.0 + 1, total.1 + task.seconds);
+    }
+    let timing = |(kind, (count, seconds))| {
+        format!(
+            "{kind}: {} in {count} tasks",
+            duration(Duration::try_from_secs_f64(seconds).unwrap_or_default())
+        )
+    };
+
+    let hardware =
+        record.numerics().into_iter().map(ToString::to_string).chain([record.machine.clone()]);
+    let submission = record.digest_of(&record.products.submission)?;
+    let threads =
+        record.numerics().first().map(|numerics| format!(" --threads {}", numerics.threads));
+    let train = format!("host run {}{}", options(entry), threads.unwrap_or_default());
+    let sections = [
+        section("The run", "", facts),
+        section("Hardware", "", hardware),
+        section("Versions", "", versions),
+        section("Timings", "The tasks' own times, added up.\n\n", seconds.into_iter().map(timing)),
+        section(
+            "To train",
+            "DATA is the competition's folder, which is not in this bundle.\n\n",
+            [&train],
+        ),
+        section(
+            "To predict",
+            "This takes over the stored networks, and predicts the test images that DATA has.\n\n",
+            ["host import BUNDLE".to_owned(), format!("{train} --reuse {}", id.short())],
+        ),
+        section("To check", "", [format!("host audit {} --level replay --data DATA", id.short())]),
+        section("The submission", "", [format!("objects/{submission}")]),
+    ];
+    Ok(format!("# A run of host\n{}", sections.concat()))
+}
+
+/// The lines are an indented code block, so that no name in them is taken for markup.
+fn section(title: &str, words: &str, lines: impl IntoIterator<Item = impl Display>) -> String {
+    let line =
+        |line: &dyn Display| format!("    {}\n", printable(&line.to_string()).replace('\n', " "));
+    format!("\n## {title}\n\n{words}{}", lines.into_iter().map(|it| line(&it)).collect::<String>())
+}
+
+fn options(entry: &Entry) -> String {
+    let is_built_in =
+        crate::setup::sources::recipes().is_ok_and(|all| all.contains_key(&entry.solution));
+    let solution =
+        if is_built_in { entry.solution.clone() } else { format!("{}.toml", entry.solution) };
+    let mut words =
+        vec![quoted(&solution), if entry.generated { "--demo" } else { "--data DATA" }.to_owned()];
+    let mut option = |name: &str, value: &str| words.push(format!("{name} {}", quoted(value)));
+    entry.profile.iter().for_each(|profile| option("--profile", profile));
+    entry
+        .inputs
+        .keys()
+        .filter(|_| !entry.generated)
+        .for_each(|name| option("--input", &format!("{name}=PATH")));
+    entry.without.iter().for_each(|name| option("--without", name));
+    entry.members.iter().for_each(|name| option("--member", name));
+    entry.folds.iter().for_each(|fold| option("--fold", &fold.to_string()));
+    for (name, value) in entry.changes.iter().filter_map(|change| change.split_once(' ')) {
+        option(if name == "--seed" { name } else { "--set" }, value);
+    }
+    words.join(" ")
+}
+
+/// As one word of a shell.
+fn quoted(text: &str) -> String {
+    if !text.is_empty()
+        && text.chars().all(|letter| letter.is_alphanumeric() || "-_.=/".contains(letter))
+    {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}

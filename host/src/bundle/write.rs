@@ -1,0 +1,68 @@
+//! `host export`
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Result;
+use fs_err as fs;
+use host_abi::Digest;
+
+use super::{ENTRY, FORMAT, OBJECTS, SIGNATURES, SUMMARY, summary};
+use crate::error::bad_input;
+use crate::files;
+use crate::record::{self, Record};
+use crate::registry::Run;
+use crate::root::Root;
+use crate::signature::Signatures;
+
+/// Returns the number of artifacts. The same run gives the same bytes.
+pub fn export(run: &Run, root: &Root, out: &Path) -> Result<usize> {
+    let store = &root.store;
+    let lacks = |name: &str, why: anyhow::Error| {
+        bad_input!("cannot export {name}: {why:#}; see `host audit`")
+    };
+    let table = match run.entry.imported {
+        Some(first) => String::from_utf8(store.get(first).map_err(|why| lacks("the entry", why))?)?,
+        None => run.table.clone(),
+    };
+    let record: Record =
+        store.get_json(run.entry.outputs).map_err(|why| lacks("the record", why))?;
+    let mut artifacts = record::artifacts(&run.entry, Some(&record));
+    let mut seen = BTreeSet::from_iter(run.entry.imported);
+    artifacts.retain(|(_, digest)| seen.insert(*digest));
+
+    files::write_whole_with(&std::path::absolute(out)?, |file| {
+        let mut archive = tar::Builder::new(file);
+        add(
+            &mut archive,
+            ENTRY,
+            format!("format = {FORMAT}\n{} = {table}\n", run.first_id()).as_bytes(),
+        )?;
+        add(&mut archive, SUMMARY, summary::of(run, &record)?.as_bytes())?;
+        for file in Signatures::of(run, root).files()? {
+            let signature = fs::read(file)?;
+            add(
+                &mut archive,
+                &format!("{SIGNATURES}{}.sig", Digest::of(&signature).short()),
+                &signature,
+            )?;
+        }
+        for (name, digest) in &artifacts {
+            add(
+                &mut archive,
+                &format!("{OBJECTS}{digest}"),
+                &store.get(*digest).map_err(|why| lacks(name, why))?,
+            )?;
+        }
+        Ok(archive.finish()?)
+    })?;
+    Ok(artifacts.len())
+}
+
+fn add(archive: &mut tar::Builder<impl Write>, name: &str, content: &[u8]) -> Result<()> {
+    let mut header = tar::Header::new_gnu();
+    header.set_size(content.len() as u64);
+    header.set_mode(0o644);
+    Ok(archive.append_data(&mut header, name, content)?)
+}

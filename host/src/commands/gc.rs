@@ -1,0 +1,87 @@
+//! `host gc`
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::Result;
+use fs_err as fs;
+use serde_json::json;
+use walkdir::WalkDir;
+
+use crate::error::bad_input;
+use crate::files;
+use crate::record::{self, Finished, Record};
+use crate::registry::{Registry, Run};
+use crate::root::Root;
+use crate::terminal::Answer;
+
+pub fn gc(root: &Root, unfinished: bool, dry_run: bool) -> Result<Answer> {
+    let store = &root.store;
+    let answer = |text: String, files: usize, bytes: u64| {
+        Answer::new(text, json!({ "files": files, "bytes": bytes }))
+    };
+    let Some(_alone) = store.alone()? else {
+        return Ok(answer(
+            "A run is at work in this store, so nothing was removed.\n".to_owned(),
+            0,
+            0,
+        ));
+    };
+    let registry = Registry::read(root)?;
+    if let Some(damage) = registry.damage.first() {
+        return Err(bad_input!("{damage}; mend that first, as its files would be lost"));
+    }
+    // The store outlives a change of git branch, so it remembers entries that this registry lacks.
+    let elsewhere = files_in(&store.entries())
+        .filter_map(|file| Run::from_line(&fs::read_to_string(file).ok()?).ok());
+    let mut needed = BTreeSet::new();
+    for Run { id, entry, .. } in registry.runs.into_iter().chain(elsewhere) {
+        let record =
+            store.object(entry.outputs).exists().then(|| store.get_json::<Record>(entry.outputs));
+        let record = record
+            .transpose()
+            .map_err(|why| bad_input!("what run {} needs is unknown: {why:#}", id.short()))?;
+        needed.extend(
+            record::artifacts(&entry, record.as_ref())
+                .into_iter()
+                .map(|(_, digest)| store.object(digest)),
+        );
+    }
+
+    let mut garbage: Vec<_> = files_in(&store.cache()).collect();
+    for note in files_in(&store.finished_tasks()) {
+        let task = files::read_json::<Finished>(&note).ok();
+        let objects = task.map(|task| {
+            task.files.into_values().map(|digest| store.object(digest)).collect::<Vec<_>>()
+        });
+        match objects {
+            Some(objects) if !unfinished || objects.iter().all(|it| needed.contains(it)) => {
+                needed.extend(objects)
+            }
+            // The note of generated data.
+            None => {}
+            Some(_) => garbage.push(note),
+        }
+    }
+    garbage.extend(files_in(&store.workplaces()).filter(|_| unfinished));
+    garbage.extend(files_in(&store.objects()).filter(|file| !needed.contains(file)));
+
+    let mut bytes = 0;
+    for file in &garbage {
+        bytes += fs::symlink_metadata(file)?.len();
+        if !dry_run {
+            fs::remove_file(file)?;
+        }
+    }
+    let verb = if dry_run { "Would remove" } else { "Removed" };
+    Ok(answer(
+        format!("{verb} {} files, {:.1} MB.\n", garbage.len(), bytes as f64 / 1e6),
+        garbage.len(),
+        bytes,
+    ))
+}
+
+fn files_in(folder: &Path) -> impl Iterator<Item = std::path::PathBuf> + use<> {
+    let entries = WalkDir::new(folder).min_depth(1).into_iter().flatten();
+    entries.filter(|entry| !entry.file_type().is_dir()).map(walkdir::DirEntry::into_path)
+}

@@ -1,0 +1,60 @@
+//! Submissions that follow the sample's rows, in either of the two usual layouts.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use host_tables::{Decision, LabelSheet, LongForm, write_csv};
+
+use crate::{Data, Failure, Folder, Result};
+
+pub fn test_ids<D: Data>(data: &D, folder: &Folder) -> Result<Vec<String>> {
+    let Some(form) = data.long_form() else {
+        let column = data.labels().id_column;
+        return Ok(folder.sheet(D::SAMPLE_SUBMISSION, &[&column])?.ids(&column)?);
+    };
+    let mut seen = BTreeSet::new();
+    let ids = long_rows(data, &form, folder)?.into_iter().map(|(_, (id, _))| id);
+    Ok(ids.filter(|id| seen.insert(id.clone())).collect())
+}
+
+pub fn write<D: Data>(
+    data: &D,
+    folder: &Folder,
+    ids: &[String],
+    decisions: &[Decision],
+    file: &Path,
+) -> Result<()> {
+    let class = |target: usize, row: usize| decisions[target].classes[row].to_string();
+    let written = if let Some(form) = data.long_form() {
+        let rows: BTreeMap<_, _> = ids.iter().zip(0..).collect();
+        let cells = |(name, (id, target))| vec![name, class(target, rows[&id])];
+        write_csv(
+            file,
+            &[&form.name_column, &form.class_column],
+            long_rows(data, &form, folder)?.into_iter().map(cells),
+        )
+    } else {
+        let LabelSheet { id_column, targets, .. } = data.labels();
+        let names = targets.iter().map(|target| target.name.as_str());
+        let header: Vec<&str> = [id_column.as_str()].into_iter().chain(names).collect();
+        let cells = |(row, id): (usize, &String)| {
+            [id.clone()]
+                .into_iter()
+                .chain((0..targets.len()).map(|target| class(target, row)))
+                .collect()
+        };
+        write_csv(file, &header, ids.iter().enumerate().map(cells))
+    };
+    written.map_err(Failure::task)
+}
+
+/// The name of each of the sample's rows, with its id and target.
+fn long_rows<D: Data>(
+    data: &D,
+    form: &LongForm,
+    folder: &Folder,
+) -> Result<Vec<(String, (String, usize))>> {
+    let sheet = folder.sheet(D::SAMPLE_SUBMISSION, &[&form.name_column])?;
+    let subjects = form.subjects(&sheet, &data.labels().targets)?;
+    Ok(sheet.texts(&form.name_column)?.into_iter().zip(subjects).collect())
+}
