@@ -104,10 +104,7 @@ fn a_bundle_that_is_not_whole_is_refused_before_anything_is_written() {
         tar(&desk, &[&["-rf", "bad.tar"], added].concat());
         refused(&[words]);
     }
-    desk.write("bad.tar", &whole);
-    tar(
-        &desk,
-        &["--delete", "-f", "bad.tar", tar(&desk, &["-tf", "run.tar"]).lines().last().unwrap()],
-    );
+    let last = whole.chunks(512).rposition(|block| block.starts_with(b"objects/")).unwrap();
+    desk.write("bad.tar", &whole[..last * 512]);
     refused(&["it lacks submission/submission.csv"]);
 }

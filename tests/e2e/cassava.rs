@@ -32,6 +32,10 @@ fn the_published_plan_has_its_members_and_lists_its_inputs() {
         .ends(2, &inputs)
         .ends(2, &["--input NAME=PATH", "--without NAME"]);
 
+    let short = desk.json("run cassava --dry-run --set stages.last_layer.epochs=7");
+    assert_eq!(short["recipe"]["members"][4]["stages"][1]["epochs"], 7);
+    desk.host("run cassava --dry-run --set stages.last.epochs=7").ends(2, &["unknown item `last`"]);
+
     let alone = desk.json("run cassava --dry-run --member v100 --without cassava2019_unlabelled");
     assert_eq!(
         (&alone["members"], &alone["missing_inputs"]),

@@ -138,9 +138,24 @@ impl Node {
         Ok(())
     }
 
+    /// False if the patch is only about one named item of a list, and this tree's list lacks it.
+    fn has_the_item_of(&self, patch: &Self) -> bool {
+        let only = patch
+            .fields()
+            .ok()
+            .filter(|fields| fields.len() == 1)
+            .and_then(BTreeMap::first_key_value);
+        let Some((key, rest)) = only.filter(|(key, _)| *key != "*") else { return true };
+        match (self.get(key), &self.shape) {
+            (Some(field), _) => field.has_the_item_of(rest),
+            (None, Shape::List(items)) => items.iter().any(|item| item.name() == Some(key)),
+            (None, _) => true,
+        }
+    }
+
     fn removes(&self, other: &Self) -> bool {
         matches!(self.shape, Shape::Scalar(Value::Bool(false)))
-            && matches!(other.shape, Shape::Table(_))
+            && !matches!(other.shape, Shape::Scalar(Value::Bool(_)))
     }
 
     /// A table's field, or a list's item by its index.
@@ -209,6 +224,10 @@ fn apply_to_list(items: &mut Vec<Node>, changes: BTreeMap<String, Node>) -> Resu
         let all = || 0..items.len();
         let named = |index: &usize| key == "*" || items[*index].name() == Some(&key);
         let mut picked: Vec<usize> = all().filter(named).collect();
+        // Not every member has every stage, but a name that none has is a mistake.
+        if key == "*" && picked.iter().any(|&index| items[index].has_the_item_of(&change)) {
+            picked.retain(|&index| items[index].has_the_item_of(&change));
+        }
         if picked.len() > 1 && key != "*" {
             let why = format!("several items are named `{key}`; pick one by index: {picked:?}");
             return Err(change.origin.error(why));

@@ -19,7 +19,9 @@ const NUMERIC_FAMILIES: [&str; 10] = [
 ];
 
 /// Freed tensors stay in the heap, so that each step does not fault the same pages in again.
-const ALLOCATOR: &str = "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1099511627776";
+/// Huge pages, where the system offers them, spare most of the misses in translating addresses.
+const ALLOCATOR: &str =
+    "glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1099511627776";
 
 pub fn prepare(worker: &mut Command, workers: &Workers) {
     let Workers { threads, crowded, instruction_set, .. } = workers;

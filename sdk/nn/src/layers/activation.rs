@@ -1,5 +1,6 @@
 //! Activation functions.
 
+use host_kernels::Curve;
 use serde::{Deserialize, Serialize};
 use tch::Tensor;
 
@@ -18,6 +19,16 @@ pub enum Activation {
 }
 
 impl Activation {
+    /// The same in the CPU's kernels, if they have it.
+    pub(super) fn curve(self) -> Option<Curve> {
+        match self {
+            Self::Relu => Some(Curve::Relu),
+            Self::Silu => Some(Curve::Silu),
+            Self::Mish => Some(Curve::Mish),
+            Self::Gelu => None,
+        }
+    }
+
     /// Applies the function, overwriting the values unless the backward pass needs them.
     pub fn apply(self, mut values: Tensor) -> Tensor {
         match (self, values.requires_grad()) {

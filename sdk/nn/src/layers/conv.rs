@@ -1,5 +1,6 @@
 //! Two-dimensional convolution.
 
+use host_kernels::Depthwise;
 use tch::Tensor;
 
 use crate::{Init, Scope};
@@ -83,6 +84,17 @@ impl ConvShape {
     ) -> Tensor {
         let size = input.size();
         let ((top, bottom), (left, right)) = (self.margins(size[2]), self.margins(size[3]));
+        let margins = [[top, bottom], [left, right]].map(|axis| axis.map(|zeros| zeros as usize));
+        let is_depthwise = self.groups == self.inputs
+            && self.groups == self.outputs
+            && host_kernels::applies(input);
+        if let Some(depthwise) =
+            Depthwise::new(self.kernel, self.stride, margins).filter(|_| is_depthwise)
+        {
+            let mut output = depthwise.convolve(input, weight);
+            bias.inspect(|bias| output += bias.view([-1, 1, 1]));
+            return output;
+        }
         // The convolution pads evenly for free; only an odd pixel costs a copy.
         let padded = (bottom > top || right > left)
             .then(|| input.constant_pad_nd([0, right - left, 0, bottom - top]));

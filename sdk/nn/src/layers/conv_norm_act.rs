@@ -1,9 +1,10 @@
 //! Convolution, batch norm, residual and activation as one operation.
 
+use host_kernels::{Curve, activate_in_place, needs_gradient};
 use tch::Tensor;
 
 use super::{Activation, BatchNorm, Conv, ConvShape, Layer};
-use crate::{Pass, Scope};
+use crate::{Pass, Scope, runtime};
 
 /// `activation(norm(conv(input)) + residual)`, where the activation and residual are optional.
 #[derive(Debug)]
@@ -32,6 +33,9 @@ impl ConvNormAct {
 
     /// Applies the layer, adding the residual before the activation.
     pub fn forward_adding(&self, input: &Tensor, residual: Option<&Tensor>, pass: &Pass) -> Tensor {
+        if let Some(output) = self.fused(input, residual, pass) {
+            return output;
+        }
         let mut output = if self.norm.is_training(pass) {
             self.norm.forward(&self.conv.forward(input), pass)
         } else {
@@ -47,6 +51,22 @@ impl ConvNormAct {
             Some(activation) => activation.apply(output),
             None => output,
         }
+    }
+
+    /// The same in the CPU's kernels, where there are some for it.
+    fn fused(&self, input: &Tensor, residual: Option<&Tensor>, pass: &Pass) -> Option<Tensor> {
+        let curve = self.activation.map_or(Some(Curve::Identity), Activation::curve)?;
+        if !host_kernels::applies(input) || runtime::is_mixed(input.device()) {
+            return None;
+        }
+        if self.norm.is_training(pass) {
+            return self.norm.fused(&self.conv.forward(input), residual, curve);
+        }
+        let (scale, shift) = self.norm.as_affine();
+        let sources: Vec<_> =
+            [input, &self.conv.weight, &scale, &shift].into_iter().chain(residual).collect();
+        (!needs_gradient(&sources))
+            .then(|| activate_in_place(self.conv.forward(input), [&scale, &shift], residual, curve))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Batch and layer normalization.
 
+use host_kernels::{Curve, normalize};
 use tch::Tensor;
 
 use super::{Layer, as_maps, as_pixels};
@@ -41,6 +42,24 @@ impl BatchNorm {
 
     pub(super) fn is_training(&self, pass: &Pass) -> bool {
         pass.is_training() && self.weight.requires_grad()
+    }
+
+    /// A training pass with what follows it, in the CPU's kernels, unless the maps have no spread.
+    pub(super) fn fused(
+        &self,
+        maps: &Tensor,
+        residual: Option<&Tensor>,
+        curve: Curve,
+    ) -> Option<Tensor> {
+        let count =
+            Some((maps.numel() / self.weight.numel()) as f64).filter(|&count| count > 1.0)?;
+        let (output, batch) =
+            normalize(maps, [&self.weight, &self.bias], self.epsilon, residual, curve);
+        let unbiased = batch.variance * (count / (count - 1.0));
+        for (running, seen) in [(&self.running_mean, &batch.mean), (&self.running_var, &unbiased)] {
+            let _ = running.shallow_clone().lerp_(seen, MOMENTUM);
+        }
+        Some(output)
     }
 
     /// The scale and shift that the norm amounts to with its running statistics.

@@ -3,7 +3,7 @@
 use tch::Tensor;
 
 use super::{Activation, Linear, average_pool};
-use crate::{Init, Scope};
+use crate::{Init, Scope, runtime};
 
 /// Scales each channel by `sigmoid(expand(activation(reduce(mean))))`.
 #[derive(Debug)]
@@ -35,9 +35,13 @@ impl SqueezeExcite {
 
     /// Gates the maps, overwriting them unless the backward pass needs them.
     pub fn forward(&self, mut maps: Tensor) -> Tensor {
-        let squeezed = self.activation.apply(self.reduce.forward(&average_pool(&maps)));
-        let gate = self.expand.forward(&squeezed).sigmoid();
-        let gate = gate.to_kind(maps.kind()).unsqueeze(-1).unsqueeze(-1);
+        let excite = |means: &Tensor| {
+            self.expand.forward(&self.activation.apply(self.reduce.forward(means))).sigmoid()
+        };
+        if host_kernels::applies(&maps) && !runtime::is_mixed(maps.device()) {
+            return host_kernels::gated(&maps, excite);
+        }
+        let gate = excite(&average_pool(&maps)).to_kind(maps.kind()).unsqueeze(-1).unsqueeze(-1);
         if gate.requires_grad() { maps * gate } else { maps.g_mul_(&gate) }
     }
 

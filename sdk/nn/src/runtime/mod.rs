@@ -33,6 +33,7 @@ unsafe extern "C" {
     safe fn host_nn_set_strict_numerics();
     safe fn host_nn_cpu_capability() -> *const c_char;
     fn host_nn_build_option(name: *const c_char) -> *const c_char;
+    safe fn host_nn_is_autocasting(cuda: bool) -> bool;
     safe fn host_nn_swap_autocast(cuda: bool, next: Autocast) -> Autocast;
 }
 
@@ -93,6 +94,11 @@ pub fn autocast<T>(device: Device, precision: Precision, f: impl FnOnce() -> T) 
     let cuda = device.is_cuda();
     let _restore = Restore(cuda, host_nn_swap_autocast(cuda, wanted));
     f()
+}
+
+/// Whether this thread is inside an [`autocast`] to 16 bits.
+pub(crate) fn is_mixed(device: Device) -> bool {
+    host_nn_is_autocasting(device.is_cuda())
 }
 
 /// Runs the part of a pass that 16 bits would spoil.

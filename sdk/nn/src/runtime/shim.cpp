@@ -45,6 +45,10 @@ const char* host_nn_build_option(const char* name) noexcept {
   return found == options.end() ? "" : found->second.c_str();
 }
 
+bool host_nn_is_autocasting(bool cuda) noexcept {
+  return at::autocast::is_autocast_enabled(cuda ? at::kCUDA : at::kCPU);
+}
+
 HostAutocast host_nn_swap_autocast(bool cuda, HostAutocast next) noexcept {
   using namespace at::autocast;
   const auto device = cuda ? at::kCUDA : at::kCPU;

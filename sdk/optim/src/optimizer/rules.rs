@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use host_kernels::AdaptiveStep;
 use tch::Tensor;
 
 use super::projection::Projection;
 use super::{OptimizerConfig, Slot};
+
+const UNBOUNDED: [f64; 2] = [0.0, f64::INFINITY];
 
 /// The numbers of one step, as tensors on the parameters' device.
 ///
@@ -37,17 +40,14 @@ impl Update<'_> {
                 self.nesterov(momentum);
             }
             OptimizerConfig::Adam { betas, epsilon, decay } => {
-                self.penalize(decay);
-                let (direction, size) = self.adam(betas, epsilon);
-                self.descend(&direction, size);
+                self.take(&AdaptiveStep { penalty: decay, ..self.adam(betas, epsilon) });
             }
             OptimizerConfig::AdamW { betas, epsilon, decay } => {
-                self.shrink(decay);
-                let (direction, size) = self.adam(betas, epsilon);
-                self.descend(&direction, size);
+                self.take(&AdaptiveStep { keep: self.kept(decay), ..self.adam(betas, epsilon) });
             }
             OptimizerConfig::AdamP { betas, epsilon, decay, delta, decay_ratio } => {
-                let (direction, size) = self.adam(betas, epsilon);
+                let step = self.adam(betas, epsilon);
+                let (direction, size) = (self.direction(&step), step.size);
                 if self.slot.weight.dim() > 1 {
                     let Slot { weight, scratch: [_, spare], .. } = &mut *self.slot;
                     let projection =
@@ -57,17 +57,19 @@ impl Update<'_> {
                     let growth = projection.along_weight * size - decay * self.rate;
                     let _ = weight.addcmul_out(weight, weight, &growth);
                 } else {
-                    self.shrink(decay);
+                    self.shrink(self.kept(decay));
                 }
                 self.descend(&direction, size);
             }
             OptimizerConfig::RAdam { betas, epsilon, decay } => {
-                self.shrink(decay);
-                self.rectified_adam(betas, epsilon);
+                self.take(&AdaptiveStep {
+                    keep: self.kept(decay),
+                    ..self.rectified_adam(betas, epsilon)
+                });
             }
             OptimizerConfig::AdaBound { betas, epsilon, decay, final_rate, gamma } => {
-                self.penalize(decay);
-                self.bounded_adam(betas, epsilon, final_rate / base_rate, gamma);
+                let step = self.bounded_adam(betas, epsilon, final_rate / base_rate, gamma);
+                self.take(&AdaptiveStep { penalty: decay, ..step });
             }
         }
     }
@@ -80,42 +82,71 @@ impl Update<'_> {
         self.descend(&direction, self.rate);
     }
 
-    /// Adam's direction, and the size of the step along it.
-    fn adam(&mut self, betas: [f64; 2], epsilon: f64) -> (Tensor, f64) {
+    fn adam(&self, betas: [f64; 2], epsilon: f64) -> AdaptiveStep {
         let [first, second] = self.bias_corrections(betas);
-        let mut divisor = self.track_moments(betas);
-        divisor += epsilon * second.sqrt();
-        (self.mean_over(&divisor), self.rate * second.sqrt() / first)
+        let (epsilon, size) = (epsilon * second.sqrt(), self.rate * second.sqrt() / first);
+        AdaptiveStep { penalty: 0.0, keep: 1.0, betas, epsilon, bounds: UNBOUNDED, size }
     }
 
-    fn rectified_adam(&mut self, betas: [f64; 2], epsilon: f64) {
-        let [first, second] = self.bias_corrections(betas);
-        let mut divisor = self.track_moments(betas);
+    fn rectified_adam(&self, betas: [f64; 2], epsilon: f64) -> AdaptiveStep {
+        let ([first, second], adam) = (self.bias_corrections(betas), self.adam(betas, epsilon));
         // The length of the plain average that has the running mean's variance, and its limit.
         let limit = 2.0 / (1.0 - betas[1]) - 1.0;
         let length = limit - 2.0 * self.slot.steps as f64 * (1.0 - second) / second;
         if length > 5.0 {
             let precision = |length: f64| (length - 4.0) * (length - 2.0) / length;
             let rectifier = (precision(length) / precision(limit)).sqrt();
-            divisor += epsilon;
-            let size = self.rate * rectifier * second.sqrt() / first;
-            self.descend(&self.mean_over(&divisor), size);
+            AdaptiveStep { epsilon, size: adam.size * rectifier, ..adam }
         } else {
-            self.descend(&self.slot.first_moment.shallow_clone(), self.rate / first);
+            AdaptiveStep { bounds: [1.0, 1.0], size: self.rate / first, ..adam }
         }
     }
 
     /// `final_ratio` is the value that the bounds close in on, as a multiple of the rate.
-    fn bounded_adam(&mut self, betas: [f64; 2], epsilon: f64, final_ratio: f64, gamma: f64) {
+    fn bounded_adam(
+        &self,
+        betas: [f64; 2],
+        epsilon: f64,
+        final_ratio: f64,
+        gamma: f64,
+    ) -> AdaptiveStep {
         let [first, second] = self.bias_corrections(betas);
-        let correction = second.sqrt() / first;
-        let mut divisor = self.track_moments(betas);
-        divisor += epsilon;
         // Bounding the divisor bounds the quotient, and holds at a rate of 0 too.
-        let center = correction / final_ratio;
+        let center = second.sqrt() / first / final_ratio;
         let spread = 1.0 + 1.0 / (gamma * self.slot.steps as f64);
-        let _ = divisor.clamp_(center / spread, center * spread);
-        self.descend(&self.mean_over(&divisor), self.rate * correction);
+        AdaptiveStep {
+            epsilon,
+            bounds: [center / spread, center * spread],
+            ..self.adam(betas, epsilon)
+        }
+    }
+
+    /// In one sweep where the CPU's kernel applies, and else in libtorch's operations.
+    fn take(&mut self, step: &AdaptiveStep) {
+        let Slot { weight, first_moment, second_moment, .. } = &*self.slot;
+        if !second_moment
+            .as_ref()
+            .is_some_and(|second| step.apply(weight, &self.gradient, [first_moment, second]))
+        {
+            self.penalize(step.penalty);
+            self.shrink(step.keep);
+            let direction = self.direction(step);
+            self.descend(&direction, step.size);
+        }
+    }
+
+    /// Updates both running means, and returns the direction in the first scratch tensor.
+    fn direction(&mut self, step: &AdaptiveStep) -> Tensor {
+        let Slot { first_moment, second_moment, scratch: [work, _], .. } = &mut *self.slot;
+        let second_moment = second_moment.as_mut().expect("only SGD has no second moment");
+        let _ = first_moment.lerp_(&self.gradient, 1.0 - step.betas[0]);
+        let square = self.gradient.mul_out(work, &self.gradient);
+        let mut divisor = second_moment.lerp_(&square, 1.0 - step.betas[1]).sqrt_out(work);
+        divisor += step.epsilon;
+        if step.bounds != UNBOUNDED {
+            let _ = divisor.clamp_(step.bounds[0], step.bounds[1]);
+        }
+        first_moment.div_out(&divisor, &divisor)
     }
 
     /// Adds the gradient of an L2 penalty, leaving the parameter's own gradient as it is.
@@ -127,30 +158,20 @@ impl Update<'_> {
         }
     }
 
-    /// Applies decoupled decay.
-    fn shrink(&mut self, decay: f64) {
-        if decay != 0.0 {
-            self.slot.weight *= 1.0 - self.rate * decay;
-        }
+    /// The share of a weight that decoupled decay leaves.
+    fn kept(&self, decay: f64) -> f64 {
+        1.0 - self.rate * decay
     }
 
-    /// Updates both running means, and returns the root of the second in the first scratch tensor.
-    fn track_moments(&mut self, betas: [f64; 2]) -> Tensor {
-        let Slot { first_moment, second_moment, scratch: [work, _], .. } = &mut *self.slot;
-        let second_moment = second_moment.as_mut().expect("only SGD has no second moment");
-        let _ = first_moment.lerp_(&self.gradient, 1.0 - betas[0]);
-        let square = self.gradient.mul_out(work, &self.gradient);
-        second_moment.lerp_(&square, 1.0 - betas[1]).sqrt_out(work)
+    fn shrink(&mut self, keep: f64) {
+        if keep != 1.0 {
+            self.slot.weight *= keep;
+        }
     }
 
     /// The share of each running mean that no longer stems from its start at 0.
     fn bias_corrections(&self, betas: [f64; 2]) -> [f64; 2] {
         betas.map(|beta| 1.0 - libm::pow(beta, self.slot.steps as f64))
-    }
-
-    /// The gradient's running mean divided by `divisor`, which it overwrites.
-    fn mean_over(&self, divisor: &Tensor) -> Tensor {
-        self.slot.first_moment.div_out(divisor, divisor)
     }
 
     fn descend(&mut self, direction: &Tensor, size: f64) {

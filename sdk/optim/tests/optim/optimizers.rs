@@ -91,6 +91,27 @@ fn a_hundred_steps_equal_the_reference() {
     }
 }
 
+/// The CPU's kernel takes only float32, so float64 goes the way that a card's tensors do.
+#[test]
+fn a_hundred_steps_in_libtorchs_own_operations_equal_it_too() {
+    let problem = Problem::load();
+    let in_kind = |tensors: &Named, kind| -> Named {
+        tensors.iter().map(|(name, it)| (name.clone(), it.to_kind(kind))).collect()
+    };
+    for (index, case) in problem.facts.cases.iter().enumerate() {
+        let mut run = problem
+            .start_from(&case.config, &in_kind(&problem.tensors.group("start"), Kind::Double));
+        problem.train(&mut run, case.max_norm, 0..100);
+        let expected = problem.tensors.group(&index.to_string());
+        assert_all_close(
+            &in_kind(&run.weights, Kind::Float),
+            &expected,
+            5e-6,
+            &format!("{case:?}"),
+        );
+    }
+}
+
 #[test]
 fn a_restored_optimizer_continues_bit_for_bit() {
     let problem = Problem::load();

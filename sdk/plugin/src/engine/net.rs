@@ -170,6 +170,7 @@ fn numerics(compute: &Compute, precision: Precision) -> Numerics {
         },
         threads: compute.threads,
         precision: format!("{precision:?}").to_lowercase(),
-        kernels: "reference".to_owned(),
+        kernels: if compute.device == host_abi::Device::Cpu { "fused" } else { "reference" }
+            .to_owned(),
     }
 }

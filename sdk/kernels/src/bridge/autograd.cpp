@@ -1,0 +1,50 @@
+// Lets a Rust closure be a node of libtorch's graph. Bindings only: the logic is in autograd.rs.
+
+#include <torch/csrc/autograd/function.h>
+
+using torch::autograd::variable_list;
+
+// Fills `gradients` with one new tensor, or null, for each input. False means that it panicked.
+using Backward = bool (*)(void* closure, at::Tensor* gradient, at::Tensor** gradients);
+using Release = void (*)(void* closure);
+
+namespace {
+
+struct RustNode : torch::autograd::Node {
+  RustNode(void* closure, Backward backward, Release release)
+      : closure(closure, release), backward(backward) {}
+
+  variable_list apply(variable_list&& incoming) override {
+    TORCH_CHECK(closure, "a fused kernel's backward pass runs only once");
+    variable_list outgoing(num_outputs());
+    if (!incoming[0].defined()) return outgoing;
+    std::vector<at::Tensor*> made(num_outputs(), nullptr);
+    TORCH_CHECK(backward(closure.get(), &incoming[0], made.data()), "a fused kernel failed");
+    for (size_t place = 0; place < made.size(); ++place) {
+      if (std::unique_ptr<at::Tensor> owned{made[place]}) outgoing[place] = std::move(*owned);
+    }
+    return outgoing;
+  }
+
+  void release_variables() override { closure.reset(); }
+
+  std::unique_ptr<void, Release> closure;
+  Backward backward;
+};
+
+}  // namespace
+
+extern "C" {
+
+bool host_kernels_records_gradients() noexcept { return at::GradMode::is_enabled(); }
+
+void host_kernels_attach(at::Tensor* output, const at::Tensor* const* inputs, size_t count,
+                         void* closure, Backward backward, Release release) noexcept {
+  variable_list sources;
+  for (size_t place = 0; place < count; ++place) sources.push_back(*inputs[place]);
+  auto node = std::make_shared<RustNode>(closure, backward, release);
+  node->set_next_edges(torch::autograd::collect_next_edges(sources));
+  torch::autograd::create_gradient_edge(*output, std::move(node));
+}
+
+}  // extern "C"

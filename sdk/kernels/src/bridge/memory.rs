@@ -1,0 +1,97 @@
+//! Tensors' values as slices.
+#![allow(unsafe_code)]
+
+use std::slice;
+
+use tch::{Device, Kind, Tensor};
+
+/// Whether the kernels can take this tensor: float32, on the CPU and not empty.
+pub fn applies(tensor: &Tensor) -> bool {
+    tensor.kind() == Kind::Float && tensor.device() == Device::Cpu && tensor.numel() > 0
+}
+
+/// A copy of a small tensor's values, in their logical order.
+pub fn values(tensor: &Tensor) -> Vec<f32> {
+    Vec::try_from(tensor.detach().reshape(-1)).expect("a float32 tensor")
+}
+
+/// N×C×H×W values that lie in memory as N×H×W×C, outside the graph.
+pub struct Maps {
+    /// N×H×W×C and contiguous.
+    pixels: Tensor,
+    /// N, H, W and C.
+    pub shape: [usize; 4],
+}
+
+impl Maps {
+    /// Shares the tensor's memory if it is laid out so. Nothing may write to it meanwhile.
+    pub fn of(tensor: &Tensor) -> Self {
+        assert!(applies(tensor), "the kernels take float32 on the CPU");
+        let pixels = tensor.detach().permute([0, 2, 3, 1]).contiguous();
+        let shape =
+            <[i64; 4]>::try_from(pixels.size()).expect("four axes").map(|size| size as usize);
+        Self { pixels, shape }
+    }
+
+    /// New maps, with whatever their memory held before.
+    pub fn empty(shape: [usize; 4]) -> Self {
+        Self {
+            pixels: Tensor::empty(shape.map(|size| size as i64), (Kind::Float, Device::Cpu)),
+            shape,
+        }
+    }
+
+    pub fn channels(&self) -> usize {
+        self.shape[3]
+    }
+
+    pub fn values(&self) -> &[f32] {
+        // SAFETY: the tensor is contiguous float32 on the CPU, and lives as long as the borrow.
+        unsafe { slice::from_raw_parts(self.pixels.data_ptr().cast(), self.shape.iter().product()) }
+    }
+
+    /// For maps that are new, or whose tensor the caller has been given to overwrite.
+    pub fn values_mut(&mut self) -> &mut [f32] {
+        // SAFETY: as above, and no other slice of them exists. Any bits are a valid `f32`.
+        unsafe {
+            slice::from_raw_parts_mut(self.pixels.data_ptr().cast(), self.shape.iter().product())
+        }
+    }
+
+    /// As N×C×H×W, and no view in the eyes of the graph.
+    pub fn into_tensor(self) -> Tensor {
+        self.pixels.permute([0, 3, 1, 2]).detach()
+    }
+}
+
+/// Gives `edit` the values of different tensors, if all lie densely and alike in memory.
+pub fn edit_alike<const N: usize>(
+    tensors: [&Tensor; N],
+    edit: impl FnOnce([&mut [f32]; N]),
+) -> bool {
+    let layout = |tensor: &Tensor| {
+        let axes = tensor.stride().into_iter().zip(tensor.size()).filter(|&(_, size)| size > 1);
+        axes.collect::<Vec<_>>()
+    };
+    let (mut axes, length) = (layout(tensors[0]), tensors[0].numel());
+    let are_alike = tensors.iter().all(|tensor| applies(tensor) && layout(tensor) == axes);
+    axes.sort_unstable();
+    let is_dense = axes
+        .iter()
+        .try_fold(1, |below, &(stride, size)| (stride == below).then_some(below * size))
+        .is_some();
+    let mut starts = tensors.map(|tensor| tensor.data_ptr().addr());
+    starts.sort_unstable();
+    let fits = are_alike
+        && is_dense
+        && starts.windows(2).all(|pair| pair[1] - pair[0] >= length * size_of::<f32>());
+    if fits {
+        // SAFETY: each is `length` float32 values on the CPU, and no two overlap.
+        edit(
+            tensors.map(|tensor| unsafe {
+                slice::from_raw_parts_mut(tensor.data_ptr().cast(), length)
+            }),
+        );
+    }
+    fits
+}
