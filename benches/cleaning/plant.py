@@ -1,4 +1,4 @@
-"""plant.py HOST DATA: plants wrong labels in Cassava's sheet, and sees which the teachers suspect."""
+"""plant.py HOST DATA: plants wrong labels in the Cassava data, and counts those that are found."""
 
 import csv
 import json

@@ -124,6 +124,7 @@ pub enum Command {
 }
 
 #[derive(Debug, Clone, Default, Args)]
+#[expect(clippy::struct_field_names, reason = "the option is --dry-run")]
 pub struct Run {
     #[command(flatten)]
     pub solution: Solution,

@@ -18,7 +18,7 @@ use crate::setup::{user_cache, variable};
 use crate::terminal::Meter;
 
 const FILE: &str = "model.safetensors";
-const TIMEOUT: Option<Duration> = Some(Duration::from_secs(120));
+const TIMEOUT: Option<Duration> = Some(Duration::from_mins(2));
 
 /// The weights of `owner/model`. A cached copy is used as it is, so a rerun needs no network.
 pub fn weights(name: &str) -> Result<PathBuf> {

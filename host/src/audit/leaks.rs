@@ -1,7 +1,7 @@
 //! Images that should be apart and are not: copies across folds or in the test set, and held-out
 //! rows in training.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use host_abi::{Artifact, Products, SetFiles};
@@ -77,7 +77,7 @@ pub fn check_rows(record: &Record, store: &Store) -> Result<Finding> {
     let folds = folds.collect::<Result<BTreeMap<_, _>>>()?;
     let listed = |file: &Artifact| {
         let sheet = Sheet::read(&record.verified(file, store)?, &["set", "id"])?;
-        anyhow::Ok(BTreeSet::from_iter(sheet.texts("set")?.into_iter().zip(sheet.texts("id")?)))
+        anyhow::Ok(sheet.texts("set")?.into_iter().zip(sheet.texts("id")?))
     };
     for network in rows {
         for (set, id) in listed(&network.file)? {

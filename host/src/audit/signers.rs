@@ -25,7 +25,7 @@ pub fn check(run: &Run, root: &Root, allowed: &Path) -> Result<Vec<Finding>> {
     for file in files {
         match signatures.standing(&file, allowed)? {
             Standing::Allowed(signer) => {
-                findings.push((Verdict::Match, format!("signed by {signer}")))
+                findings.push((Verdict::Match, format!("signed by {signer}")));
             }
             Standing::Invalid => findings.push((
                 Verdict::Mismatch,

@@ -78,7 +78,7 @@ fn verify(bundle: &Path) -> Result<Contents> {
         };
         match (&run, name.strip_prefix(OBJECTS).map(str::parse::<Digest>)) {
             (None, _) if name == ENTRY => {
-                run = Some(read_entry(&String::from_utf8(text(LARGEST_TEXT)?)?)?)
+                run = Some(read_entry(&String::from_utf8(text(LARGEST_TEXT)?)?)?);
             }
             (None, _) => bail!("it starts with {name}, not with {ENTRY}"),
             (Some(run), Some(Ok(digest))) => {

@@ -43,8 +43,9 @@ pub fn diff(root: &Root, names: [&str; 2]) -> Result<Answer> {
     let pairs = || own.tasks.iter().filter_map(|task| Some((task, other.task(&task.name)?)));
     let fields =
         pairs().filter_map(|(a, b)| Some(a.numerics.as_ref()?.differences(b.numerics.as_ref()?)));
-    lines
-        .extend(BTreeSet::from_iter(fields.flatten()).into_iter().map(|field| ("numerics", field)));
+    lines.extend(
+        fields.flatten().collect::<BTreeSet<_>>().into_iter().map(|field| ("numerics", field)),
+    );
 
     let first = pairs().find_map(|(a, b)| first_file(a, b, store));
     lines.extend(first.clone().map(|first| ("first file", first)));
@@ -91,7 +92,7 @@ fn folders(a: &Entry, b: &Entry, store: &Store) -> Result<Vec<Line>> {
         a.folders().filter_map(counterpart).filter(|(_, own, other)| own != other)
     {
         let (own, other): (Manifest, Manifest) = (store.get_json(own)?, store.get_json(other)?);
-        let files = BTreeSet::from_iter(own.keys().chain(other.keys()));
+        let files: BTreeSet<_> = own.keys().chain(other.keys()).collect();
         let changed: Vec<_> =
             files.into_iter().filter(|file| own.get(*file) != other.get(*file)).cloned().collect();
         lines.push(if name == DATA {

@@ -56,7 +56,7 @@ pub fn gc(root: &Root, unfinished: bool, dry_run: bool) -> Result<Answer> {
         });
         match objects {
             Some(objects) if !unfinished || objects.iter().all(|it| needed.contains(it)) => {
-                needed.extend(objects)
+                needed.extend(objects);
             }
             // The note of generated data.
             None => {}

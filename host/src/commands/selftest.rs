@@ -34,7 +34,7 @@ pub fn selftest(mut solutions: Vec<String>, machine: &Machine) -> Result<Answer>
 
 fn check(solution: &str, machine: &Machine) -> Result<Vec<(bool, String)>> {
     let mut options = cli::Run { machine: machine.clone(), ..Default::default() };
-    options.solution.name = solution.to_owned();
+    solution.clone_into(&mut options.solution.name);
     options.solution.demo = true;
     let scratch = tempfile::tempdir()?;
     let root = |name| Root::find(Some(&scratch.path().join(name)));

@@ -93,7 +93,7 @@ pub fn build(name: &str, archive: &[u8], libtorch: &Libtorch) -> Result<Library>
     build.arg("--target-dir").arg(&target).current_dir(&workspace);
     run_tool(&mut build, "plugins need Rust and a C++ compiler")?;
 
-    let toolchain = toolchain(&workspace, &[&target, &libtorch.folder]);
+    let toolchain = toolchain(&workspace, &[&workspace, &target, &libtorch.folder]);
     files::write_whole(&path, &fs::read(target.join("release").join(file_name(name)))?)?;
     files::write_whole(&path.with_extension(TOOLCHAIN), &serde_json::to_vec(&toolchain)?)?;
     Ok(Library { path, toolchain: Some(toolchain) })
@@ -113,10 +113,7 @@ fn toolchain(workspace: &Path, places: &[&Path]) -> Digest {
     };
     let variables: BTreeMap<_, _> =
         env::vars_os().filter(|(name, _)| steers_a_build(&name.to_string_lossy())).collect();
-    Digest::of(format!(
-        "{:?} {variables:?} {workspace:?} {places:?}",
-        ["rustc", "cc", "c++", "ld"].map(version)
-    ))
+    Digest::of(format!("{:?} {variables:?} {places:?}", ["rustc", "cc", "c++", "ld"].map(version)))
 }
 
 /// Cargo, set up to compile against libtorch.

@@ -42,6 +42,6 @@ pub enum Replayed {
         /// The largest relative difference of the next few losses.
         by: f64,
         /// Those of the replay.
-        numerics: Numerics,
+        numerics: Box<Numerics>,
     },
 }

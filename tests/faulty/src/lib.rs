@@ -33,7 +33,7 @@ impl Data for Faulty {
             "exit" => std::process::exit(0),
             "misuse libtorch" => drop(Tensor::from_slice(&[1, 2, 3]).view([2, 2])),
             "panic in a thread" => {
-                std::thread::scope(|scope| drop(scope.spawn(|| panic!("the thread's own words"))))
+                std::thread::scope(|scope| drop(scope.spawn(|| panic!("the thread's own words"))));
             }
             _ => {}
         }

@@ -24,9 +24,11 @@ unsafe extern "C" {
     );
 }
 
+type Gradients = dyn FnMut(&Tensor) -> Vec<Option<Tensor>> + Send;
+
 struct Node {
     inputs: usize,
-    backward: Box<dyn FnMut(&Tensor) -> Vec<Option<Tensor>> + Send>,
+    backward: Box<Gradients>,
 }
 
 /// Whether what is computed from these tensors now will be asked for a gradient.
@@ -54,7 +56,7 @@ pub fn differentiable(
                 node.cast(),
                 run,
                 release,
-            )
+            );
         }
     }
     output

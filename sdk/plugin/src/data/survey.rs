@@ -53,7 +53,7 @@ impl<D: Data> Survey<'_, D> {
             Images::Files(files) => {
                 Ok(self.decode(files.iter().map(|file| Ok(file.as_str())).collect()))
             }
-            Images::Packed(files) => self.unpack(&ids, files, &mut packs),
+            Images::Packed(files) => self.unpack(&ids, &files, &mut packs),
         };
         let mut whole = Vec::with_capacity(rows);
         for image in self.note(found)?.into_iter().flatten() {
@@ -99,7 +99,7 @@ impl<D: Data> Survey<'_, D> {
     fn unpack(
         &self,
         ids: &[String],
-        files: Vec<String>,
+        files: &[String],
         packs: &mut Vec<(String, Digest)>,
     ) -> Result<Vec<Result<Found>>> {
         let meter = Meter::new(ids.len());

@@ -12,7 +12,7 @@ use super::{Checkpoint, Halt, Start};
 use crate::boundary::must_stop;
 use crate::{Failure, Result};
 
-const SHORTEST_PAUSE: Duration = Duration::from_secs(60);
+const SHORTEST_PAUSE: Duration = Duration::from_mins(1);
 /// The pause is at least so many times as long as the last save took.
 const PAUSE_PER_SAVE: u32 = 100;
 const LEDGER: &str = "ledger";

@@ -35,7 +35,7 @@ impl<'a> Replayer<'a> {
 
     fn drifted(&self, numerics: &Numerics) -> Halt {
         let by = self.drift.iter().copied().fold(0.0, f64::max);
-        Halt::Replayed(Replayed::Drifted { by, numerics: numerics.clone() })
+        Halt::Replayed(Replayed::Drifted { by, numerics: Box::new(numerics.clone()) })
     }
 }
 

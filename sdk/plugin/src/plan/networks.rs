@@ -74,7 +74,7 @@ impl<P: Plugin> Planner<'_, P> {
                 .map(|pretrain| planner.training(place, None, member.pretraining(pretrain)));
             match start.transpose()?.and_then(|mut snapshots| snapshots.pop()) {
                 Some((_, last)) => {
-                    drop(needs.0.insert(PRETRAINED.to_owned(), Source::Artifact(last)))
+                    drop(needs.0.insert(PRETRAINED.to_owned(), Source::Artifact(last)));
                 }
                 None => planner.pretrained(place, needs),
             }

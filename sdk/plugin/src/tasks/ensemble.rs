@@ -105,19 +105,16 @@ impl<P: Plugin> Combine<P> {
             return Ok((fits, Some(ensemble.apply(&[], predictions, tools)?)));
         }
         let (crossed, decisions) = cross_fit(folds, &held_out.truth()[0], |seen, unseen| {
-            let fit =
-                match self.folds.iter().zip(&fits).find(|(fold, _)| **fold == folds[unseen[0]]) {
-                    Some((_, own)) => own.clone(),
-                    None => {
-                        let truth =
-                            set.truth(&seen.iter().map(|&place| rows[place]).collect::<Vec<_>>());
-                        let seed = context.seed(self.seed).at(unseen[0] as u64);
-                        ensemble.fit(
-                            &Evidence { passes: vec![predictions.select(seen)], truth, seed },
-                            tools,
-                        )?
-                    }
-                };
+            let fit = if let Some((_, own)) =
+                self.folds.iter().zip(&fits).find(|(fold, _)| **fold == folds[unseen[0]])
+            {
+                own.clone()
+            } else {
+                let truth = set.truth(&seen.iter().map(|&place| rows[place]).collect::<Vec<_>>());
+                let seed = context.seed(self.seed).at(unseen[0] as u64);
+                ensemble
+                    .fit(&Evidence { passes: vec![predictions.select(seen)], truth, seed }, tools)?
+            };
             let decisions =
                 ensemble.apply(std::slice::from_ref(&fit), &predictions.select(unseen), tools)?;
             Ok::<_, Failure>((fit, decisions))

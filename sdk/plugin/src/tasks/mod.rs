@@ -33,6 +33,7 @@ use crate::{Plugin, Result};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", bound = "")]
+#[expect(clippy::large_enum_variant, reason = "one exists at a time")]
 pub enum Job<P: Plugin> {
     Index(Index<P>),
     Folds(Deal<P>),
