@@ -12,6 +12,8 @@ use crate::commands::blend;
 use crate::device::Choice;
 use crate::run::inputs::NamedPath;
 
+pub const MOST_THREADS: u16 = 1024;
+
 /// Runs prize-winning image-competition solutions, and records them so that anyone can check.
 #[derive(Debug, Parser)]
 #[command(version)]
@@ -199,7 +201,7 @@ pub struct Machine {
 }
 
 fn thread_count() -> clap::builder::RangedI64ValueParser<u16> {
-    clap::value_parser!(u16).range(1..=1024)
+    clap::value_parser!(u16).range(1..=MOST_THREADS.into())
 }
 
 #[derive(Debug, Args)]

@@ -8,8 +8,9 @@ use host_abi::{Artifact, Digest, Numerics, Products, Report};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::error::bad_input;
 use crate::files;
-use crate::registry::Entry;
+use crate::registry::{Entry, Run};
 use crate::store::Store;
 
 /// The version of this record and of the files that it points to.
@@ -55,6 +56,16 @@ pub struct Origin {
 }
 
 impl Record {
+    /// For a command that cannot do without it.
+    pub fn of(run: &Run, store: &Store) -> Result<Self> {
+        store.get_json(run.entry.outputs).map_err(|why| {
+            bad_input!(
+                "the store lacks the record of run {}; import its bundle ({why:#})",
+                run.id.short()
+            )
+        })
+    }
+
     pub fn task(&self, name: &str) -> Option<&Finished> {
         self.tasks.iter().find(|task| task.name == name)
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use host_nn::{Classifier, Input, ModelConfig, Parameters};
 use host_random::Seed;
+use host_tables::{Matrix, rescale_by_frequency};
 use host_testing::{python, succeed, workspace};
 
 use crate::replays;
@@ -92,6 +93,20 @@ fn the_twenty_fourth_place_fits_its_biases_on_training_rows_only() {
 
     let other = desk.run("bengali-bias --demo --member model5 --set ensemble.bias.search={name='cma_es',generations=5}");
     assert_eq!(other.ran(""), ["ensemble", "submission"]);
+
+    // Frequencies are counted over all held-out rows, as they are over the whole test set.
+    let rescaled = desk.run("bengali-bias --demo --set ensemble.exponents=[-3,-3,-3]");
+    let scores = run.rows(
+        "ensemble/oof.csv",
+        [0, 1, 2, 3, 4, 5, 6]
+            .map(|class| format!("consonant_diacritic_{class}"))
+            .each_ref()
+            .map(String::as_str),
+    );
+    let scores = Matrix::new(7, scores.concat().iter().map(|cell| cell.parse().unwrap()).collect());
+    let expected = rescale_by_frequency(&scores, -3.0).scores.unwrap();
+    let found = rescaled.numbers("ensemble/oof.csv", "consonant_diacritic_0");
+    assert!(found.iter().zip(expected.iter_rows()).all(|(found, row)| *found as f32 == row[0]));
 }
 
 #[test]

@@ -61,12 +61,12 @@ fn reuse_takes_over_unchanged_members_from_another_build_and_says_so() {
     desk.write("rebuilt.so", [fs::read(built("libcassava.so")).unwrap(), vec![0]].concat());
 
     let rebuilt = format!("{two} --set plugin=./rebuilt.so");
-    let second = desk.run(&format!("{rebuilt} --set members.b.batch=5 --reuse latest"));
+    let second = desk.run(&format!("{rebuilt} --set members.b.batch=5 --reuse latest --threads 2"));
     assert_eq!(second.ran("train"), ["train/b/fold-0", "train/b/fold-1"]);
     assert_eq!(second.answer["reuses"], first.id());
     assert_eq!(second.path(&format!("plugin of {}", &first.id()[..12])), first.path("plugin"));
     desk.host("runs").ends(0, &[&format!("--reuse {}", &first.id()[..12])]);
-    desk.host("audit latest").ends(0, &[]);
+    desk.host("audit latest --level replay").ends(0, &[]);
 
     let on_its_own = desk.run(&format!("{rebuilt} --member a"));
     assert_eq!(on_its_own.ran("train").len(), 2);

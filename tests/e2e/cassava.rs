@@ -32,7 +32,9 @@ fn the_published_plan_has_its_members_and_lists_its_inputs() {
         .ends(2, &inputs)
         .ends(2, &["--input NAME=PATH", "--without NAME"]);
 
-    let short = desk.json("run cassava --dry-run --set stages.last_layer.epochs=7");
+    let short = desk.json(
+        "run cassava --dry-run --set stages.last_layer.epochs=7 --set mix.p=0.2 --set clip=false",
+    );
     assert_eq!(short["recipe"]["members"][4]["stages"][1]["epochs"], 7);
     desk.host("run cassava --dry-run --set stages.last.epochs=7").ends(2, &["unknown item `last`"]);
 

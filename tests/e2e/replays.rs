@@ -61,6 +61,9 @@ fn other_numerics_are_named_and_never_called_a_mismatch() {
 fn a_replay_without_its_data_is_unchecked_unless_the_data_is_generated() {
     let desk = leaves::desk();
     desk.run(TINY);
+    desk.host_with("audit latest --level replay", "TMPDIR", desk.path("absent"))
+        .ends(3, &["has no plan"]);
+    desk.host("audit latest --input typo=leaves").ends(2, &["no audited run has"]);
     std::fs::remove_dir_all(desk.path("leaves")).unwrap();
     desk.host("audit latest --level replay").ends(3, &["--data", "nothing is run again"]);
 

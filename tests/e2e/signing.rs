@@ -24,6 +24,7 @@ fn a_signature_verifies_here_with_openssh_and_after_an_import() {
     }
     let run = desk.run(TINY);
     desk.host("audit latest --allowed-signers author.allowed").ends(3, &["nobody has signed"]);
+    desk.host("audit latest --allowed-signers author.pub").ends(2, &["allows nobody"]);
     desk.host("sign latest --key tiny.toml").ends(2, &["cannot sign with tiny.toml"]);
     let signed = desk.json("sign latest --key author");
     let (statement, signature) = (text(&signed["statement"]), text(&signed["signature"]));

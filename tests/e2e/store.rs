@@ -50,6 +50,9 @@ fn gc_removes_only_what_no_entry_and_no_unfinished_run_needs() {
     );
     assert_eq!(desk.run(TINY).answer["tasks"]["ran"], 0);
 
+    std::fs::remove_file(desk.run(TINY).path("outputs")).unwrap();
+    desk.host("gc").ends(2, &["needs is unknown"]);
+    desk.host("diff latest latest").ends(2, &["import its bundle"]);
     desk.edit("registry.toml", "\"tiny\"", "\"huge\"");
     desk.host("gc").ends(2, &["was edited"]);
 }

@@ -106,6 +106,8 @@ fn check_record(entry: &Entry, record: &Record) -> Finding {
         (Verdict::Unchecked, "the record is of a later format; install a newer host")
     } else if record.result() != entry.result {
         (Verdict::Mismatch, "the entry's result digest is not that of its outputs")
+    } else if entry.reuses.is_some() != record.tasks.iter().any(|task| task.reused_from.is_some()) {
+        (Verdict::Mismatch, "the entry and its tasks differ on whether any was taken over")
     } else if numerics.ok() != Some(entry.numerics) {
         (Verdict::Mismatch, "the entry's numerics are not those of its tasks")
     } else {

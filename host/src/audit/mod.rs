@@ -9,7 +9,7 @@ mod scores;
 mod signers;
 mod verdict;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -52,21 +52,32 @@ pub struct Auditor<'a> {
     options: &'a cli::Audit,
     /// The folders that the auditor keeps elsewhere than where the run found them.
     given: BTreeMap<String, PathBuf>,
+    /// The given ones that only some of the runs can have read.
+    ambiguous: BTreeSet<String>,
     rehasher: Rehasher,
 }
 
 impl<'a> Auditor<'a> {
-    pub fn new(root: &'a Root, options: &'a cli::Audit) -> Result<Self> {
-        if let Some(file) = options.allowed_signers.as_ref().filter(|file| !file.is_file()) {
-            return Err(bad_input!("there is no file {}; see --allowed-signers", file.display()));
-        }
+    pub fn new(root: &'a Root, options: &'a cli::Audit, runs: &[&Run]) -> Result<Self> {
+        options.allowed_signers.iter().try_for_each(|file| signers::check_file(file))?;
         if options.rebuild && options.level < Level::Predictions {
             return Err(bad_input!(
                 "--rebuild needs a level that runs the plugin: predictions, replay or retrain"
             ));
         }
         let given = inputs::locate(options.data.as_ref(), &options.inputs)?;
-        Ok(Self { root, options, given, rehasher: Rehasher::default() })
+        let mut ambiguous = BTreeSet::new();
+        for name in given.keys() {
+            let folders = runs.iter().flat_map(|run| run.entry.folders());
+            match folders.filter(|(own, _)| own == name).collect::<BTreeSet<_>>().len() {
+                0 if !runs.is_empty() => {
+                    return Err(bad_input!("--input {name}: no audited run has such an input"));
+                }
+                0 | 1 => {}
+                _ => drop(ambiguous.insert(name.clone())),
+            }
+        }
+        Ok(Self { root, options, given, ambiguous, rehasher: Rehasher::default() })
     }
 
     pub fn check(&mut self, run: &Run) -> Result<(Vec<Check>, Vec<Remark>)> {
@@ -81,7 +92,7 @@ impl<'a> Auditor<'a> {
             .map(|scratch| rerun::Bench::open(run, root, scratch, options))
             .transpose()?;
         if let Some(Ok(bench)) = &bench {
-            bench.generate_absent(&mut folders)?;
+            bench.generate_absent(&mut folders);
         }
         for (name, manifest) in run.entry.folders() {
             let folder = folders.get(name).map(PathBuf::as_path);
@@ -121,16 +132,21 @@ impl<'a> Auditor<'a> {
 
     /// Those that are at hand.
     fn folders(&self, entry: &Entry) -> BTreeMap<String, PathBuf> {
-        let given =
-            |name: &str| self.given.get(name).filter(|_| !(self.options.all && entry.generated));
         let place = |(name, manifest): (&str, Digest)| {
             // Generated inputs lie beside the generated data.
-            let beside =
-                given(DATA).filter(|_| entry.generated).map(|data| data.with_file_name(name));
-            let mut places = [given(name).cloned(), beside, self.root.store.location(manifest)]
-                .into_iter()
-                .flatten();
-            Some((name.to_owned(), places.find(|folder| folder.is_dir())?))
+            let beside = self
+                .given
+                .get(DATA)
+                .filter(|_| entry.generated)
+                .map(|data| data.with_file_name(name));
+            let mut places =
+                [self.given.get(name).cloned(), beside, self.root.store.location(manifest)];
+            if self.ambiguous.contains(name)
+                || self.ambiguous.contains(DATA) && !self.given.contains_key(name)
+            {
+                places.rotate_right(1);
+            }
+            Some((name.to_owned(), places.into_iter().flatten().find(|folder| folder.is_dir())?))
         };
         entry.folders().filter_map(place).collect()
     }

@@ -1,14 +1,15 @@
 //! The `scores` level: each score is worked out again, on the data's own labels.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::path::Path;
 
 use host_abi::{Artifact, Report, Scored};
 use host_tables::{Assignment, HeldOut, Labels};
 
 use super::{Finding, Verdict};
-use crate::files::is_inside;
-use crate::record::Record;
+use crate::files::{is_inside, read_json};
+use crate::record::{RECORD_FORMAT, Record};
 use crate::registry::Entry;
 use crate::store::Store;
 
@@ -50,10 +51,14 @@ pub fn check(entry: &Entry, data: Option<&Path>, store: &Store) -> Vec<Finding> 
 /// One that has its digest and makes no sense is a mismatch.
 fn read(entry: &Entry, store: &Store) -> Result<Stored, Finding> {
     let unchecked = |why: anyhow::Error| (Verdict::Unchecked, format!("the scores: {why:#}"));
-    let senseless = |why: host_tables::Error| (Verdict::Mismatch, format!("the scores: {why}"));
     let record: Record = store.get_json(entry.outputs).map_err(unchecked)?;
-    let report = record.report(store).map_err(unchecked)?;
-    let verified = |artifact: &Artifact| record.verified(artifact, store).map_err(unchecked);
+    if record.format > RECORD_FORMAT {
+        return Err((Verdict::Unchecked, "the scores: the record is of a later format".to_owned()));
+    }
+    let verified = |artifact: &Artifact| {
+        store.verified(record.digest_of(artifact).map_err(senseless)?).map_err(unchecked)
+    };
+    let report: Report = read_json(&verified(&record.products.report)?).map_err(senseless)?;
     let (ids, assignment) =
         Assignment::read(&verified(&record.products.folds)?).map_err(senseless)?;
     let table = |scored: &Scored| {
@@ -63,6 +68,10 @@ fn read(entry: &Entry, store: &Store) -> Result<Stored, Finding> {
     let input_tables = report.inputs.iter().map(table).collect::<Result<_, _>>()?;
     let folds = ids.into_iter().zip(assignment.held_out_in).collect();
     Ok(Stored { report, folds, tables, input_tables })
+}
+
+fn senseless(why: impl Display) -> Finding {
+    (Verdict::Mismatch, format!("the scores: {why:#}"))
 }
 
 fn check_scores(

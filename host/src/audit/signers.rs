@@ -5,9 +5,29 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{Finding, Verdict};
+use crate::error::bad_input;
 use crate::registry::Run;
 use crate::root::Root;
 use crate::signature::{Signatures, Standing};
+
+/// `ssh-keygen` would take a bare public key for a list that allows nobody.
+pub fn check_file(allowed: &Path) -> Result<()> {
+    let text =
+        fs_err::read_to_string(allowed).map_err(|why| bad_input!("--allowed-signers: {why}"))?;
+    let names_a_key = |line: &str| {
+        line.split_whitespace()
+            .skip(1)
+            .any(|word| ["ssh-", "ecdsa-", "sk-"].iter().any(|kind| word.starts_with(kind)))
+    };
+    if text.lines().any(names_a_key) {
+        Ok(())
+    } else {
+        Err(bad_input!(
+            "{} allows nobody; each line needs a signer's name and then a public key",
+            allowed.display()
+        ))
+    }
+}
 
 pub fn check(run: &Run, root: &Root, allowed: &Path) -> Result<Vec<Finding>> {
     let signatures = Signatures::of(run, root);

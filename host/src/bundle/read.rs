@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use super::{ENTRY, FORMAT, OBJECTS, SIGNATURES, SUMMARY};
 use crate::error::bad_input;
 use crate::files;
-use crate::record::{self, Record};
+use crate::record::{self, RECORD_FORMAT, Record};
 use crate::registry::{Entry, Registry, Run};
 use crate::root::Root;
 use crate::signature::Signatures;
@@ -114,6 +114,22 @@ fn verify(bundle: &Path) -> Result<Contents> {
     let wanted: BTreeSet<_> = wanted.into_iter().map(|(_, digest)| digest).collect();
     ensure!(wanted == objects, "it holds files that its run does not name");
     ensure!(record.result() == run.entry.result, "its entry's result is not that of its files");
+    ensure!(
+        record.format <= RECORD_FORMAT,
+        "its record is of a later format; install a newer host"
+    );
+
+    let (digest, mut report) = (record.digest_of(&record.products.report)?, None);
+    each_file(bundle, |name, _, content| {
+        if name == format!("{OBJECTS}{digest}") {
+            report = serde_json::from_reader(BufReader::new(content.take(LARGEST_RECORD))).ok();
+        }
+        Ok(())
+    })?;
+    for artifact in record.handed_over(&report.context("its report makes no sense")?) {
+        ensure!(files::is_inside(&artifact.file), "{artifact} is no name of a file");
+        record.digest_of(&artifact)?;
+    }
     Ok(Contents { run, record, objects, signatures })
 }
 

@@ -38,7 +38,7 @@ pub fn of(run: &Run, record: &Record) -> Result<String> {
     }
     let timing = |(kind, (count, seconds))| {
         format!(
-            "{kind}: {} in {count} tasks",
+            "{kind} ({count}): {}",
             duration(Duration::try_from_secs_f64(seconds).unwrap_or_default())
         )
     };

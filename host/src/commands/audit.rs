@@ -10,7 +10,6 @@ use crate::root::Root;
 use crate::terminal::{Answer, columns};
 
 pub fn audit(root: &Root, options: &cli::Audit) -> Result<Answer> {
-    let mut auditor = Auditor::new(root, options)?;
     let registry = Registry::read(root)?;
     let mut checks = audit::check_registry(&registry, &options.head);
     let runs = match options.run.as_deref().map(|name| registry.find(name)) {
@@ -20,6 +19,7 @@ pub fn audit(root: &Root, options: &cli::Audit) -> Result<Answer> {
         Some(Err(_)) if checks.iter().any(Check::is_mismatch) => Vec::new(),
         Some(Err(error)) => return Err(error),
     };
+    let mut auditor = Auditor::new(root, options, &runs)?;
     let mut findings = Vec::new();
     for run in runs {
         let (own, remarks) = auditor.check(run)?;

@@ -19,8 +19,8 @@ type Line = (&'static str, String);
 
 pub fn diff(root: &Root, names: [&str; 2]) -> Result<Answer> {
     let (registry, store) = (Registry::read_and_warn(root)?, &root.store);
-    let (a, b) = (&registry.find(names[0])?.entry, &registry.find(names[1])?.entry);
-    let (own, other): (Record, Record) = (store.get_json(a.outputs)?, store.get_json(b.outputs)?);
+    let (a, b) = (registry.find(names[0])?, registry.find(names[1])?);
+    let (own, other, a, b) = (Record::of(a, store)?, Record::of(b, store)?, &a.entry, &b.entry);
 
     let changes = in_trees("", &store.get_json(a.recipe)?, &store.get_json(b.recipe)?);
     let mut lines: Vec<Line> = changes

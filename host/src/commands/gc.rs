@@ -36,10 +36,11 @@ pub fn gc(root: &Root, unfinished: bool, dry_run: bool) -> Result<Answer> {
         .filter_map(|file| Run::from_line(&fs::read_to_string(file).ok()?).ok());
     let mut needed = BTreeSet::new();
     for Run { id, entry, .. } in registry.runs.into_iter().chain(elsewhere) {
-        let record =
-            store.object(entry.outputs).exists().then(|| store.get_json::<Record>(entry.outputs));
+        // A run that came by git has never had its files here.
+        let is_here =
+            store.entries().join(id.to_string()).exists() || store.object(entry.outputs).exists();
+        let record = is_here.then(|| store.get_json::<Record>(entry.outputs)).transpose();
         let record = record
-            .transpose()
             .map_err(|why| bad_input!("what run {} needs is unknown: {why:#}", id.short()))?;
         needed.extend(
             record::artifacts(&entry, record.as_ref())

@@ -16,7 +16,7 @@ use crate::terminal::{Answer, columns};
 
 pub fn score(root: &Root, name: &str, hidden: &Path) -> Result<Answer> {
     let (registry, store) = (Registry::read_and_warn(root)?, &root.store);
-    let record: Record = store.get_json(registry.find(name)?.entry.outputs)?;
+    let record = Record::of(registry.find(name)?, store)?;
     let report = record.report(store)?;
     let submission = read(&report, &record.verified(&record.products.submission, store)?)?;
     let (truth, file) = (read(&report, hidden)?, hidden.display());

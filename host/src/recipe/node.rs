@@ -138,19 +138,20 @@ impl Node {
         Ok(())
     }
 
-    /// False if the patch is only about one named item of a list, and this tree's list lacks it.
+    /// False if the patch only changes something inside a table or a list's item that this tree lacks.
     fn has_the_item_of(&self, patch: &Self) -> bool {
-        let only = patch
-            .fields()
-            .ok()
-            .filter(|fields| fields.len() == 1)
-            .and_then(BTreeMap::first_key_value);
-        let Some((key, rest)) = only.filter(|(key, _)| *key != "*") else { return true };
+        let Some((key, rest)) = patch.only_field().filter(|(key, _)| *key != "*") else {
+            return true;
+        };
         match (self.get(key), &self.shape) {
             (Some(field), _) => field.has_the_item_of(rest),
             (None, Shape::List(items)) => items.iter().any(|item| item.name() == Some(key)),
-            (None, _) => true,
+            (None, _) => rest.only_field().is_none_or(|(key, _)| key == "name"),
         }
+    }
+
+    fn only_field(&self) -> Option<(&String, &Self)> {
+        self.fields().ok().filter(|fields| fields.len() == 1)?.first_key_value()
     }
 
     fn removes(&self, other: &Self) -> bool {

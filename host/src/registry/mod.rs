@@ -11,6 +11,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use fs_err as fs;
+use host_abi::Digest;
 use rayon::prelude::*;
 
 pub use self::entry::{Entry, Run};
@@ -78,10 +79,19 @@ impl Registry {
             return latest.ok_or_else(|| bad_input!("no run is recorded here; check --root"));
         }
         let prefix = name.to_lowercase();
-        let matches = |run: &&Run| {
-            [run.id, run.first_id()].iter().any(|id| id.to_string().starts_with(&prefix))
+        let matching = |id: fn(&Run) -> Digest| {
+            self.runs
+                .iter()
+                .filter(|run| id(run).to_string().starts_with(&prefix))
+                .collect::<Vec<_>>()
         };
-        match self.runs.iter().filter(matches).collect::<Vec<_>>()[..] {
+        let mut found = matching(|run| run.id);
+        if found.is_empty() {
+            // Two branches may have imported one run.
+            found = matching(Run::first_id);
+            found.dedup_by_key(|run| run.first_id());
+        }
+        match found[..] {
             [run] => Ok(run),
             [] => Err(bad_input!("no run's id starts with `{name}`; see `host runs`")),
             _ => Err(bad_input!("several ids start with `{name}`; give more digits")),

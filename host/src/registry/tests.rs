@@ -1,5 +1,3 @@
-use host_abi::Digest;
-
 use super::*;
 
 fn entry(solution: &str) -> Entry {

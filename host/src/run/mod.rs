@@ -98,6 +98,9 @@ impl<'a> Planned<'a> {
             Runner { session: &session, folders: &folders, weights: &weights, lightgbm, donor };
         let (tasks, ran) = runner.run_all(&plan)?;
         let reuses = donor.filter(|_| tasks.iter().any(|task| task.reused_from.is_some()));
+        if donor.is_some() && reuses.is_none() && ran > 0 {
+            tracing::warn!("--reuse took nothing over; `host diff` shows what has changed");
+        }
         let record = Record {
             format: RECORD_FORMAT,
             host: env!("CARGO_PKG_VERSION").to_owned(),

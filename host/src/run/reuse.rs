@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use host_abi::{Compute, Digest, Task};
+use host_abi::{Digest, Task};
 
-use crate::error::bad_input;
 use crate::record::{Finished, Origin, Record};
 use crate::registry::Registry;
 use crate::root::Root;
@@ -19,25 +18,19 @@ pub struct Donor {
 impl Donor {
     pub fn find(name: &str, registry: &Registry, root: &Root) -> Result<Self> {
         let run = registry.find(name)?;
-        let record: Record = (root.store.get_json(run.entry.outputs))
-            .map_err(|why| bad_input!("--reuse {name}: the store lacks its record: {why:#}"))?;
+        let record = Record::of(run, &root.store)?;
         Ok(Self {
             origin: Origin { run: run.id, plugin: run.entry.plugin },
             tasks: record.tasks.into_iter().map(|task| (task.name.clone(), task)).collect(),
         })
     }
 
-    /// The task that differs in nothing but the plugin. Those that need no libtorch are cheap, and
-    /// run again so that the new plugin's ensemble is the one that is scored.
-    pub fn offer(
-        &self,
-        task: &Task,
-        inputs: &BTreeMap<String, Digest>,
-        compute: &Compute,
-    ) -> Option<Finished> {
-        let earlier = self.tasks.get(&task.name).filter(|_| task.computes)?;
-        let origin = earlier.reused_from.unwrap_or(self.origin);
-        let unchanged = earlier.key == super::tasks::key(origin.plugin, task, inputs, compute);
-        unchanged.then(|| Finished { reused_from: Some(origin), ..earlier.clone() })
+    /// The task with the same settings and inputs, whatever its plugin and numerics, which it keeps.
+    /// Those that need no libtorch are cheap, and run again so that the new ensemble is the one scored.
+    pub fn offer(&self, task: &Task, inputs: &BTreeMap<String, Digest>) -> Option<Finished> {
+        let is_unchanged =
+            |it: &&Finished| task.computes && it.settings == task.settings && it.inputs == *inputs;
+        let earlier = self.tasks.get(&task.name).filter(is_unchanged)?;
+        Some(Finished { reused_from: earlier.reused_from.or(Some(self.origin)), ..earlier.clone() })
     }
 }

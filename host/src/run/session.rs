@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use fs_err as fs;
-use host_abi::{Cache, Compute, Digest, Fault, Numerics, Request, Task, TaskRequest};
+use host_abi::{Cache, Compute, Digest, Fault, Numerics, Recorded, Request, Task, TaskRequest};
 use serde::de::DeserializeOwned;
 
 use super::Workplace;
@@ -152,7 +152,17 @@ impl<'a> Session<'a> {
     /// Has a worker serve a request. `label` names it in logs and errors.
     pub fn ask<T: DeserializeOwned>(&self, label: &str, request: Request) -> Result<T> {
         let failed = || format!("the plugin {} failed in `{label}`", self.recipe.plugin);
-        match self.workers.ask(label, request).with_context(failed)? {
+        // A task that is audited has the threads that it was recorded with.
+        let threads = match &request {
+            Request::Task(task) | Request::Replay { recorded: Recorded { task, .. }, .. } => {
+                task.compute.threads
+            }
+            _ => self.workers.threads,
+        };
+        match (Workers { threads, ..self.workers.clone() })
+            .ask(label, request)
+            .with_context(failed)?
+        {
             Ok(answer) => serde_json::from_value(answer).with_context(failed),
             Err(failure) => Err(match &failure.fault {
                 Fault::Recipe(path) => self.recipe.blame(path, &failure.message),

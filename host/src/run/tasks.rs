@@ -37,7 +37,7 @@ struct Ready<'a> {
 }
 
 /// The digest of all that can change a task's output, and of no path, clock or count of jobs.
-pub fn key(
+fn key(
     plugin: Digest,
     task: &Task,
     inputs: &BTreeMap<String, Digest>,
@@ -124,7 +124,7 @@ impl Runner<'_> {
 
     /// Never put in the cache: a run without `--reuse` has only its own plugin's work.
     fn reused(&self, ready: &Ready<'_>) -> Option<Finished> {
-        let offered = self.donor?.offer(ready.task, &ready.digests, &self.session.compute);
+        let offered = self.donor?.offer(ready.task, &ready.digests);
         offered.filter(|finished| self.is_whole(finished))
     }
 

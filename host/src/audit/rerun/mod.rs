@@ -2,6 +2,7 @@
 
 mod plugin;
 mod replay;
+mod scratch;
 mod tasks;
 
 use std::collections::BTreeMap;
@@ -9,35 +10,22 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use host_abi::{Plan, Request, Selection, Supply};
-use tempfile::TempDir;
 
 use self::plugin::Choice;
+pub use self::scratch::Scratch;
 use self::tasks::Rerun;
 use super::{Finding, Level, Verdict, leaks};
 use crate::cli::{self, Machine};
 use crate::device;
 use crate::difference::{against, in_trees};
+use crate::error::Exit;
+use crate::files::is_inside;
+use crate::folder::Folder;
 use crate::recipe::Recipe;
 use crate::record::Record;
 use crate::registry::{Entry, Run};
 use crate::root::Root;
 use crate::run::{Session, demo};
-use crate::setup::cache;
-
-/// An audit reads no cache of the audited store, and writes nothing to it.
-pub struct Scratch {
-    root: Root,
-    _folder: TempDir,
-}
-
-impl Scratch {
-    pub fn new() -> Result<Self> {
-        // The system's temporary folder is often in memory, and too small for unpacked images.
-        fs_err::create_dir_all(cache()?)?;
-        let folder = tempfile::Builder::new().prefix("audit-").tempdir_in(cache()?)?;
-        Ok(Self { root: Root::find(Some(folder.path()))?, _folder: folder })
-    }
-}
 
 /// A plugin, ready to do a run's work again.
 pub struct Bench<'a> {
@@ -75,8 +63,9 @@ impl<'a> Bench<'a> {
 
         let recorded = record.numerics().first().copied().cloned();
         let mut machine: Machine = options.machine.clone();
-        machine.threads =
-            machine.threads.or(recorded.as_ref().map(|it| it.threads.clamp(1, 1024) as u16));
+        machine.threads = machine
+            .threads
+            .or(recorded.as_ref().map(|it| it.threads.clamp(1, cli::MOST_THREADS.into()) as u16));
         let on_a_card = recorded.as_ref().is_some_and(|it| it.instruction_set.starts_with("sm_"));
         if machine.device == device::Choice::Auto && !on_a_card {
             machine.device = device::Choice::Cpu;
@@ -87,32 +76,30 @@ impl<'a> Bench<'a> {
         Ok(Ok(Self { entry, record, root, options, session, choice }))
     }
 
-    /// Generated data is in no bundle, and need not be: the plugin makes it again.
-    pub fn generate_absent(&self, folders: &mut BTreeMap<String, PathBuf>) -> Result<()> {
-        let absent: Vec<_> = self
-            .entry
-            .folders()
-            .map(|(name, _)| name)
-            .filter(|name| !folders.contains_key(*name))
-            .collect();
-        if self.entry.generated && !absent.is_empty() {
-            let home = demo::generate(&self.session)?;
+    /// Generated data is in no bundle, and need not be: the plugin makes it again. What does not come
+    /// out as recorded stays absent.
+    pub fn generate_absent(&self, folders: &mut BTreeMap<String, PathBuf>) {
+        let absent: Vec<_> =
+            self.entry.folders().filter(|(name, _)| !folders.contains_key(*name)).collect();
+        if !self.entry.generated || absent.is_empty() {
+            return;
+        }
+        let Ok(home) = demo::generate(&self.session) else { return };
+        for (name, manifest) in absent.into_iter().filter(|(name, _)| is_inside(name)) {
+            let made =
+                Folder::hash(home.join(name), &self.session.root.store, &self.session.hashes);
             folders.extend(
-                absent
-                    .into_iter()
-                    .filter(|name| crate::files::is_inside(name))
-                    .map(|name| (name.to_owned(), home.join(name))),
+                made.ok().filter(|it| it.manifest == manifest).map(|it| (name.to_owned(), it.path)),
             );
         }
-        Ok(())
     }
 
     pub fn check(&self, folders: &BTreeMap<String, PathBuf>) -> Result<Vec<(Level, Finding)>> {
         let mut found = vec![(Level::Predictions, self.choice.finding.clone())];
         let plan = match self.plan(folders) {
             Ok(plan) => plan,
-            Err(why) => {
-                found.push((Level::Predictions, (self.choice.blame(), why)));
+            Err(finding) => {
+                found.push((Level::Predictions, finding));
                 return Ok(found);
             }
         };
@@ -133,7 +120,7 @@ impl<'a> Bench<'a> {
     }
 
     /// The plan of the recorded recipe, which must be the recorded tasks.
-    fn plan(&self, folders: &BTreeMap<String, PathBuf>) -> Result<Plan, String> {
+    fn plan(&self, folders: &BTreeMap<String, PathBuf>) -> Result<Plan, Finding> {
         let Self { entry, record, session, .. } = self;
         let request = Request::Plan {
             recipe: session.recipe.for_plugin(),
@@ -144,26 +131,36 @@ impl<'a> Bench<'a> {
                 generated: entry.generated,
             },
         };
-        let plan: Plan = session
-            .ask("plan", request)
-            .map_err(|why| format!("the recipe has no plan: {why:#}"))?;
-        for task in &plan.tasks {
-            let name = &task.name;
-            let recorded = record
-                .task(name)
-                .ok_or_else(|| format!("the recipe plans {name}, which the run lacks"))?;
-            if let Some((key, planned, recorded)) =
-                in_trees("", &task.settings, &recorded.settings).first()
-            {
-                return Err(format!(
-                    "{name} did not run as the recipe says: `{key}` is {}",
-                    against(planned, recorded)
-                ));
-            }
-        }
-        if plan.tasks.len() != record.tasks.len() || plan.products != record.products {
-            return Err("the run has other tasks or products than its recipe plans".to_owned());
-        }
+        let plan: Plan = session.ask("plan", request).map_err(|why| {
+            let verdict = if Exit::of(&why) == Exit::BadInput {
+                self.choice.blame()
+            } else {
+                Verdict::Unchecked
+            };
+            (verdict, format!("the recipe has no plan: {why:#}"))
+        })?;
+        compare(&plan, record).map_err(|why| (self.choice.blame(), why))?;
         Ok(plan)
     }
+}
+
+fn compare(plan: &Plan, record: &Record) -> Result<(), String> {
+    for task in &plan.tasks {
+        let name = &task.name;
+        let recorded = record
+            .task(name)
+            .ok_or_else(|| format!("the recipe plans {name}, which the run lacks"))?;
+        if let Some((key, planned, recorded)) =
+            in_trees("", &task.settings, &recorded.settings).first()
+        {
+            return Err(format!(
+                "{name} did not run as the recipe says: `{key}` is {}",
+                against(planned, recorded)
+            ));
+        }
+    }
+    if plan.tasks.len() != record.tasks.len() || plan.products != record.products {
+        return Err("the run has other tasks or products than its recipe plans".to_owned());
+    }
+    Ok(())
 }

@@ -8,6 +8,7 @@ use host_abi::{Digest, Numerics, Outputs, Plan, Request, Source, Task, TaskReque
 
 use super::Bench;
 use crate::audit::{Finding, Verdict};
+use crate::cli::MOST_THREADS;
 use crate::difference;
 use crate::record::Finished;
 use crate::run::{Workplace, weights};
@@ -82,12 +83,12 @@ impl<'a> Rerun<'a> {
 
     /// Checks that the task read what the plan gives it, and finds those files.
     pub fn prepare(&self, task: &Task) -> Result<Again<'a>, Finding> {
-        let Bench { entry, record, root, session, choice, .. } = self.bench;
+        let Bench { entry, record, root, session, choice, options } = self.bench;
         let mismatch = |detail: String| (choice.blame(), format!("{}: {detail}", task.name));
         let recorded =
             record.task(&task.name).ok_or_else(|| mismatch("the run lacks it".to_owned()))?;
-        let mut excuse = if recorded.reused_from.is_some_and(|origin| origin.plugin != entry.plugin)
-        {
+        let origin = recorded.reused_from.filter(|_| task.computes);
+        let mut excuse = if origin.is_some_and(|origin| origin.plugin != entry.plugin) {
             Some("it was taken over from another plugin; audit the run that it came from")
         } else {
             (!choice.is_the_runs).then_some("the plugin that stands in may be the cause")
@@ -126,7 +127,10 @@ impl<'a> Rerun<'a> {
             };
             inputs.insert(name.clone(), path.ok_or_else(absent)?);
         }
-        let request = session.request(task, inputs, self.folders.clone(), &self.workplace);
+        let mut request = session.request(task, inputs, self.folders.clone(), &self.workplace);
+        if let (None, Some(numerics)) = (options.machine.threads, &recorded.numerics) {
+            request.compute.threads = numerics.threads.clamp(1, MOST_THREADS.into());
+        }
         Ok(Again { recorded, request, excuse })
     }
 

@@ -19,9 +19,6 @@ use host_abi::Fault;
 /// The value of `weights` that asks for a random start. It is never a default.
 pub const RANDOM: &str = "random";
 
-/// Tables that `false` turns off, whether or not an earlier layer of the recipe had them.
-const SWITCHABLE: [&str; 6] = ["clean", "duplicates", "mix", "pair", "pretrain", "pseudo_labels"];
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, bound = "")]
 pub struct Recipe<P: Plugin> {
@@ -53,19 +50,24 @@ pub enum Inputs {
 impl<P: Plugin> Recipe<P> {
     /// Reads and checks the whole recipe, whatever part of it is to run.
     pub fn read(mut tree: Value) -> Result<Self> {
-        switch_off(&mut tree);
-        let members = tree.get_mut("members").and_then(Value::as_array_mut);
-        members.into_iter().flatten().for_each(switch_off);
         if let Some(fields) = tree.as_object_mut() {
             fields.entry("ensemble").or_insert_with(|| serde_json::json!({}));
         }
-        let recipe: Self = serde_path_to_error::deserialize(tree).map_err(|error| {
+        let recipe = loop {
+            let error = match serde_path_to_error::deserialize::<_, Self>(&tree) {
+                Ok(recipe) => break recipe,
+                Err(error) => error,
+            };
             let key = |segment: &Segment| match segment {
                 Segment::Seq { index } => index.to_string(),
                 other => other.to_string(),
             };
-            Failure::new(Fault::Recipe(error.path().iter().map(key).collect()), error.inner())
-        })?;
+            let path: Vec<_> = error.path().iter().map(key).collect();
+            let is_mistyped = error.inner().to_string().starts_with("unknown field");
+            if is_mistyped || !switch_off(&mut tree, &path) {
+                return Err(Failure::new(Fault::Recipe(path), error.inner()));
+            }
+        };
         check::recipe(&recipe)?;
         Ok(recipe)
     }
@@ -83,8 +85,10 @@ impl<P: Plugin> Recipe<P> {
     }
 }
 
-fn switch_off(table: &mut Value) {
-    if let Some(fields) = table.as_object_mut() {
-        fields.retain(|key, value| !(SWITCHABLE.contains(&key.as_str()) && *value == false));
-    }
+/// Removes a `false` where no boolean belongs: it turns off what no earlier layer had turned on.
+fn switch_off(tree: &mut Value, path: &[String]) -> bool {
+    let Some((key, parents)) = path.split_last() else { return false };
+    let pointer: String = parents.iter().flat_map(|key| ["/", key]).collect();
+    let table = tree.pointer_mut(&pointer).and_then(Value::as_object_mut);
+    table.is_some_and(|table| table.get(key) == Some(&false.into()) && table.remove(key).is_some())
 }

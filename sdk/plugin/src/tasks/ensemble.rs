@@ -101,8 +101,10 @@ impl<P: Plugin> Combine<P> {
         let Some(held_out @ Gathered { set, rows, folds, predictions }) = held_out else {
             return Ok((fits, None));
         };
-        if ensemble.fits_on() == FitsOn::Nothing {
-            return Ok((fits, Some(ensemble.apply(&[], predictions, tools)?)));
+        // One rule for all rows sees them all at once, as it will see the test rows.
+        if ensemble.fits_on() != FitsOn::HeldOut && fits.len() <= 1 {
+            let decisions = ensemble.apply(&fits, predictions, tools)?;
+            return Ok((fits, Some(decisions)));
         }
         let (crossed, decisions) = cross_fit(folds, &held_out.truth()[0], |seen, unseen| {
             let fit = if let Some((_, own)) =

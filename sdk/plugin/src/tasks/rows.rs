@@ -112,6 +112,15 @@ impl ChooseRows {
         extra: &Extra,
         context: &Context<'_>,
     ) -> Result<Vec<Chosen>> {
+        let (name, known) = (&set.name, set.targets[0].classes);
+        if let Some(class) =
+            extra.classes.iter().flat_map(BTreeMap::keys).find(|&&class| class as usize >= known)
+        {
+            return Err(Failure::input(format!(
+                "`extra` maps class {class} of {name}, whose classes are 0 to {}",
+                known - 1
+            )));
+        }
         let held_out = self.held_out(set, context)?;
         let chosen = |row: usize| {
             let labels = match &extra.classes {

@@ -55,7 +55,7 @@ pub enum Folds {
         /// The seed of the split.
         #[serde(default)]
         seed: u32,
-        /// Holds out whole groups instead of stratifying on the first target.
+        /// Where rows share groups, holds out whole ones instead of stratifying on the first target.
         #[serde(default)]
         grouped: bool,
     },
@@ -143,8 +143,9 @@ impl Folds {
                 Assignment::of_parts(size, &grouped::by_labels(groups, &strata, count))
             }
             Self::Holdout { share, seed, grouped } => {
-                let held_out = if grouped {
-                    holdout::groups(rows.labels, &rows.shuffled_groups(seed)?, share)
+                let groups = grouped.then(|| rows.shuffled_groups(seed)).transpose()?;
+                let held_out = if let Some(groups) = groups.filter(|groups| groups.len() < size) {
+                    holdout::groups(rows.labels, &groups, share)
                 } else {
                     holdout::stratified(rows.labels, share, &mut draws(seed))
                 };
