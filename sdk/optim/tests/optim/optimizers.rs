@@ -141,7 +141,8 @@ fn each_parameter_counts_its_own_steps() {
     assert_eq!(find(&state, "bias.steps").int64_value(&[]), 7);
     assert_eq!(find(&state, "rare.steps").int64_value(&[]), 2);
     assert!(!find(&run.weights, "rare").grad().defined());
-    assert!(state.iter().all(|(_, tensor)| tensor.is_contiguous() && !tensor.requires_grad()));
+    assert!(state.iter().all(|(_, tensor)| !tensor.requires_grad()));
+    assert_eq!(find(&state, "rows.first_moment").stride(), find(&run.weights, "rows").stride());
 }
 
 #[test]
