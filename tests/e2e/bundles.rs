@@ -26,7 +26,7 @@ fn a_bundle_has_a_summary_and_no_image_and_its_import_cites_the_run() {
         "## Hardware",
         "1 threads",
         "libtorch 2.11.0",
-        "    train: ",
+        "    train (2): ",
         r"host run tiny.toml --data DATA --set 'views=[{flip='\''both'\''}]' --threads 1",
     ] {
         assert!(summary.contains(words), "no `{words}` in:\n{summary}");
