@@ -7,6 +7,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from typing import Any
 
 import timm
 import torch
@@ -33,14 +34,15 @@ def main() -> None:
     setattr(torch.utils.deterministic, "fill_uninitialized_memory", False)  # noqa: B010
     tuned = form != "stock"
     layout = torch.channels_last if tuned else torch.contiguous_format
-    model = timm.create_model(name, in_chans=channels, num_classes=5).to(memory_format=layout)
+    model: Any = timm.create_model(name, in_chans=channels, num_classes=5)
+    model.to(memory_format=layout)
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-6, fused=tuned)
     images = torch.rand(batch, channels, height, width).contiguous(memory_format=layout)
     labels = torch.randint(5, (batch,))
     network = torch.compile(model) if form == "compiled" else model
 
     def train() -> None:
-        torch.nn.functional.cross_entropy(network(images), labels).backward()
+        torch.autograd.backward(torch.nn.functional.cross_entropy(network(images), labels))
         optimizer.step()
         optimizer.zero_grad()
 
