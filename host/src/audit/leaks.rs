@@ -52,8 +52,8 @@ fn copies(record: &Record, store: &Store) -> Result<Vec<String>> {
         );
     }
     let kinds = [
-        (across_folds, "held-out images have a copy in another fold or an input"),
-        (in_test, "test images have a copy among the training or external data"),
+        (across_folds, "distinct held-out images have a copy in another fold or an input"),
+        (in_test, "distinct test images have a copy among the training or external data"),
     ];
     let found = kinds.into_iter().filter(|(pairs, _)| !pairs.is_empty());
     Ok(found.map(|(pairs, what)| format!("{} {what}: {}", pairs.len(), listing(&pairs))).collect())
