@@ -9,6 +9,7 @@ use walkdir::WalkDir;
 
 const CARRIED: [&str; 4] = ["Cargo.lock", "plugins", "sdk", "solutions"];
 const LEFT_OUT: [&str; 4] = ["benches", "examples", "target", "tests"];
+const TESTS: [&str; 2] = ["faulty", "host-e2e"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     env::set_current_dir("..")?;
@@ -53,5 +54,8 @@ fn carried_manifest() -> Result<String, Box<dyn Error>> {
     // Cargo would take these crates for the checkout's own where both use one target folder.
     let version = format!("{}+carried", env::var("CARGO_PKG_VERSION")?);
     workspace["package"]["version"] = version.into();
+    if let Some(packages) = manifest["profile"]["release"]["package"].as_table_mut() {
+        packages.retain(|name, _| !TESTS.contains(&name));
+    }
     Ok(toml::to_string(&manifest)?)
 }

@@ -88,13 +88,18 @@ pub fn build(name: &str, archive: &[u8], libtorch: &Libtorch) -> Result<Library>
     sources::lay_out(archive, &workspace)?;
     let target = variable("CARGO_TARGET_DIR").map(std::path::absolute);
     let target = target.transpose()?.unwrap_or_else(|| cache.join("target"));
+    // Cargo puts no hash in a plugin's file name. Where a checkout shares the target folder, each
+    // build would take the other's library for its own, unless that is gone.
+    let made = target.join("release/deps").join(file_name(name));
+    files::if_present(fs::remove_file(&made))?;
     let mut build = cargo(libtorch);
     build.args(["build", "--release", "--package", name]).env("CARGO_INCREMENTAL", "0");
     build.arg("--target-dir").arg(&target).current_dir(&workspace);
     run_tool(&mut build, "plugins need Rust and a C++ compiler")?;
 
     let toolchain = toolchain(&workspace, &[&workspace, &target, &libtorch.folder]);
-    files::write_whole(&path, &fs::read(target.join("release").join(file_name(name)))?)?;
+    files::write_whole(&path, &fs::read(&made)?)?;
+    fs::remove_file(made)?;
     files::write_whole(&path.with_extension(TOOLCHAIN), &serde_json::to_vec(&toolchain)?)?;
     Ok(Library { path, toolchain: Some(toolchain) })
 }
