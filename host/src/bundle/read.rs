@@ -9,7 +9,6 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use fs_err as fs;
 use host_abi::Digest;
-use jiff::Timestamp;
 
 use super::{ENTRY, FORMAT, OBJECTS, SIGNATURES, SUMMARY};
 use crate::error::bad_input;
@@ -59,8 +58,7 @@ pub fn import(bundle: &Path, root: &Root) -> Result<Run> {
     for signature in signatures {
         Signatures::of(&foreign, root).add(&signature)?;
     }
-    let time = Timestamp::from_second(Timestamp::now().as_second())?;
-    let local = Entry { imported: Some(foreign.id), time, ..foreign.entry };
+    let local = Entry { imported: Some(foreign.id), time: Entry::now()?, ..foreign.entry };
     let run = known.map_or_else(|| Registry::append(root, local), Ok)?;
     record.hand_over(run.id, store)?;
     Ok(run)

@@ -26,8 +26,7 @@ pub fn export(run: &Run, root: &Root, out: &Path) -> Result<usize> {
         Some(first) => String::from_utf8(store.get(first).map_err(|why| lacks("the entry", why))?)?,
         None => run.table.clone(),
     };
-    let record: Record =
-        store.get_json(run.entry.outputs).map_err(|why| lacks("the record", why))?;
+    let record = Record::of(run, store)?;
     let mut artifacts = record::artifacts(&run.entry, Some(&record));
     let mut seen = BTreeSet::from_iter(run.entry.imported);
     artifacts.retain(|(_, digest)| seen.insert(*digest));

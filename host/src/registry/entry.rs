@@ -100,6 +100,11 @@ impl Run {
 }
 
 impl Entry {
+    /// The present, to the second, for a new entry's `time`.
+    pub fn now() -> Result<Timestamp> {
+        Ok(Timestamp::from_second(Timestamp::now().as_second())?)
+    }
+
     /// The manifests of the data and of each input, by name.
     pub fn folders(&self) -> impl Iterator<Item = (&str, Digest)> {
         let inputs = self.inputs.iter().map(|(name, manifest)| (name.as_str(), *manifest));

@@ -14,7 +14,6 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use host_abi::{DATA, Plan, Report, Request, Selection, Source, Supply};
-use jiff::Timestamp;
 
 use self::reuse::Donor;
 pub use self::session::Session;
@@ -116,7 +115,7 @@ impl<'a> Planned<'a> {
         let entry = Entry {
             solution: session.recipe.name.clone(),
             profile: session.recipe.profile.clone(),
-            time: Timestamp::from_second(Timestamp::now().as_second())?,
+            time: Entry::now()?,
             metric: score.map(|_| report.scoring.metric.name().to_owned()),
             score,
             generated: options.solution.demo,
