@@ -1,6 +1,6 @@
 //! Packs the SDK, the plugins and the recipes into the binary, which builds plugins from them.
 
-#[path = "src/setup/archive.rs"]
+#[path = "src/sources/archive.rs"]
 mod archive;
 
 use std::error::Error;

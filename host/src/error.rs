@@ -33,17 +33,3 @@ pub(crate) use bad_input;
 pub fn plugin_is_too_old(error: &anyhow::Error) -> bool {
     error.downcast_ref().is_some_and(Failure::is_of_an_unknown_request)
 }
-
-/// The error for a name that is none of the known ones.
-pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let known: Vec<&str> = known.into_iter().collect();
-    let likeness = |candidate: &str| strsim::jaro_winkler(&name.to_lowercase(), candidate);
-    let by_likeness = |a: &&&str, b: &&&str| likeness(a).total_cmp(&likeness(b));
-    match known.iter().max_by(by_likeness) {
-        Some(nearest) => format!(
-            "unknown {what} `{name}`; the nearest is `{nearest}` (known: {})",
-            known.join(", ")
-        ),
-        None => format!("unknown {what} `{name}`; there are none here"),
-    }
-}

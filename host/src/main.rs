@@ -22,10 +22,13 @@ mod report;
 mod root;
 mod run;
 mod schema;
+mod scratch;
 mod setup;
 mod signature;
+mod sources;
 mod store;
 mod terminal;
+mod words;
 mod worker;
 
 use std::process::ExitCode;
@@ -35,7 +38,7 @@ use clap::Parser;
 fn main() -> ExitCode {
     let arguments = cli::Arguments::parse();
     terminal::start_log(arguments.verbose);
-    let answer = commands::dispatch(arguments.command, arguments.root.as_deref())
+    let answer = (arguments.command.execute(arguments.root.as_deref()))
         .unwrap_or_else(|error| terminal::Answer::failure(&error));
     answer.print(arguments.json)
 }

@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use host_abi::{Artifact, Digest, FastPaths, Numerics, Products, Report, SetFiles, TrainingRows};
+use host_abi::names::Network;
+use host_abi::{
+    Artifact, Digest, FastPaths, Loan, Numerics, Products, Report, SetFiles, TrainingRows,
+};
 use host_tables::{Assignment, Sheet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::bad_input;
 use crate::files;
-use crate::lineage::Borrowed;
 use crate::registry::{Entry, Run};
 use crate::store::Store;
 
@@ -67,6 +69,23 @@ pub struct Origin {
     pub plugin: Digest,
 }
 
+/// A file of an earlier run that a task read. The store keeps it for both runs.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Borrowed {
+    #[serde(flatten)]
+    pub loan: Loan,
+    /// The earlier run's id where it was made.
+    pub run: Digest,
+    pub digest: Digest,
+}
+
+impl Borrowed {
+    /// The digest of the file that answered a loan.
+    pub fn find(loan: &Loan, among: &[Self]) -> Option<Digest> {
+        among.iter().find(|it| it.loan == *loan).map(|it| it.digest)
+    }
+}
+
 impl Record {
     /// For a command that cannot do without it.
     pub fn of(run: &Run, store: &Store) -> Result<Self> {
@@ -80,6 +99,16 @@ impl Record {
 
     pub fn task(&self, name: &str) -> Option<&Finished> {
         self.tasks.iter().find(|task| task.name == name)
+    }
+
+    /// The tasks that trained a network, each with it.
+    pub fn trainings(&self) -> impl Iterator<Item = (Network<'_>, &Finished)> {
+        self.tasks.iter().filter_map(|task| Some((Network::of_training(&task.name)?, task)))
+    }
+
+    /// The tasks that ran one network on these rows, each with it.
+    pub fn predictions(&self, rows: &str) -> impl Iterator<Item = (Network<'_>, &Finished)> {
+        self.tasks.iter().filter_map(|task| Some((Network::of_prediction(&task.name, rows)?, task)))
     }
 
     /// The path of an artifact that still has its digest.

@@ -5,10 +5,10 @@ use std::path::{self, Path, PathBuf};
 use anyhow::Result;
 
 use crate::error::bad_input;
-use crate::registry::REGISTRY_FILE;
-use crate::signature;
 use crate::store::Store;
 
+pub const REGISTRY_FILE: &str = "registry.toml";
+const SIGNATURES_FOLDER: &str = "host-signatures";
 const STORE_FOLDER: &str = "host-store";
 
 pub struct Root {
@@ -35,8 +35,16 @@ impl Root {
         Ok(Self { folder, store })
     }
 
+    pub fn registry(&self) -> PathBuf {
+        self.folder.join(REGISTRY_FILE)
+    }
+
+    pub fn signatures(&self) -> PathBuf {
+        self.folder.join(SIGNATURES_FOLDER)
+    }
+
     /// Whether a file or folder is a root's own, and so no part of any data that it lies among.
     pub fn owns(name: &str) -> bool {
-        [REGISTRY_FILE, STORE_FOLDER, signature::FOLDER].contains(&name)
+        [REGISTRY_FILE, STORE_FOLDER, SIGNATURES_FOLDER].contains(&name)
     }
 }

@@ -17,7 +17,6 @@ use crate::root::Root;
 
 /// Keeps these signatures from being taken for those of commits or files.
 pub const NAMESPACE: &str = "host-run";
-pub const FOLDER: &str = "host-signatures";
 const STATEMENT: &str = "statement.json";
 
 /// The signatures of one run. An imported run has those of the entry that it cites.
@@ -52,7 +51,7 @@ impl Signatures {
             "predicate": { "solution": entry.solution, "metric": entry.metric, "score": entry.score },
         });
         Self {
-            folder: root.folder.join(FOLDER).join(id.to_string()),
+            folder: root.signatures().join(id.to_string()),
             statement: format!("{statement:#}\n"),
         }
     }

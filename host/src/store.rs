@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use fs_err as fs;
 use host_abi::Digest;
+use host_abi::names::Network;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -76,7 +77,12 @@ impl Store {
     }
 
     pub fn put_json(&self, value: &impl Serialize) -> Result<Digest> {
-        self.put(&serde_json::to_vec_pretty(value)?)
+        self.put(&encode(value)?)
+    }
+
+    /// The digest that [`put_json`](Self::put_json) would give.
+    pub fn digest_of_json(value: &impl Serialize) -> Option<Digest> {
+        encode(value).ok().map(Digest::of)
     }
 
     /// Moves in a file from the same file system.
@@ -142,7 +148,7 @@ impl Store {
 
     /// The folder of a training's events, whose path is its name in TensorBoard.
     pub fn events(&self, solution: &str, task: &str, key: Digest) -> PathBuf {
-        let network = task.strip_prefix("train/").unwrap_or(task);
+        let network = Network::of_training(task).map_or(task.to_owned(), |it| it.to_string());
         let name = format!("{solution}/{network}-{}", key.short());
         self.tensorboard().join(if files::is_inside(&name) { name } else { key.short() })
     }
@@ -183,4 +189,8 @@ impl Store {
     fn hint(&self, manifest: Digest) -> PathBuf {
         self.folder.join("locations").join(manifest.to_string())
     }
+}
+
+fn encode(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
+    serde_json::to_vec_pretty(value)
 }

@@ -17,6 +17,7 @@ mod fast_paths;
 mod folders;
 mod forgeries;
 mod installation;
+mod layers;
 mod leaves;
 mod lineage;
 mod mistakes;

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # make.sh FOLDER: writes VERSION.tar.gz here, with the released `host` and `plugins` in FOLDER.
-# It holds generated data, a root with one signed run, and that run's bundle.
+# It holds generated data, a root with a signed run and a prediction of it, and their bundles.
 set -euo pipefail
 release=$(realpath "$1") here=$(realpath "$(dirname "$0")")
 work=$(mktemp -d)
@@ -75,7 +75,10 @@ ssh-keygen -q -t ed25519 -N '' -C '' -f key
 echo "signer $(cat key.pub)" > allowed_signers
 host sign latest --key key
 host export latest --out run.tar
+host predict latest --data data --out new.csv --probabilities table.csv
+host sign latest --key key
+host export latest --out prediction.tar
 rm -r root/host-store/{cache,locations}
 version=$("$release/host" --version)
-tar --sort=name --owner=0 --group=0 --numeric-owner -cf - allowed_signers data root run.tar |
+tar --sort=name --owner=0 --group=0 --numeric-owner -cf - allowed_signers data root ./*.tar |
     gzip -9n > "$here/${version#host }.tar.gz"

@@ -6,19 +6,20 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use host_abi::{DATA, Numerics, Request};
+use host_abi::{DATA, Numerics};
 
-use super::files::{absent_folder, digest_of};
-use super::{Finding, Level, Scratch, Verdict};
-use crate::cli::{self, MOST_THREADS, Machine};
-use crate::device::Choice;
+use super::files::absent_folder;
+use super::{Finding, Level, Options, Verdict};
+use crate::device::{Choice, MOST_THREADS, Machine};
 use crate::folder::Folder;
 use crate::recipe::Recipe;
 use crate::registry::Entry;
 use crate::root::Root;
-use crate::run::inputs::NamedPath;
-use crate::run::{Planned, Session};
-use crate::setup::{plugins, sources};
+use crate::run::{self, NamedPath, Planned, Session};
+use crate::scratch::Scratch;
+use crate::setup::plugins;
+use crate::sources;
+use crate::store::Store;
 
 /// How far the score may be off under other numerics, whose trainings part for good. A demo scores
 /// about a hundred rows, so two honest runs differ by 0.05 as a matter of course.
@@ -30,7 +31,7 @@ fn score_tolerance(entry: &Entry) -> f64 {
 pub fn check(
     entry: &Entry,
     folders: &BTreeMap<String, PathBuf>,
-    audit: &cli::Audit,
+    audit: &Options,
 ) -> Result<Finding> {
     let unchecked = |why| Ok((Verdict::Unchecked, format!("its files are absent, and {why}")));
     if entry.lineage().next().is_some() || !sources::recipes()?.contains_key(&entry.solution) {
@@ -42,8 +43,11 @@ pub fn check(
     if audit.rebuild {
         return unchecked("so is the source for --rebuild; leave that option out".to_owned());
     }
-    let (scratch, mut options) = (Scratch::new()?, options_of(entry));
-    let recipe = options.recipe().ok().filter(|it| digest_of(&it.to_json()) == Some(entry.recipe));
+    let (scratch, mut options) = (Scratch::new()?, run::Options::of(entry));
+    let recipe = options
+        .recipe()
+        .ok()
+        .filter(|it| Store::digest_of_json(&it.to_json()) == Some(entry.recipe));
     let Some(recipe) = recipe.filter(|it| plugins::is_installed(&it.plugin).unwrap_or(false))
     else {
         return unchecked(format!("this host's `{}` is another recipe", entry.solution));
@@ -61,25 +65,6 @@ pub fn check(
     options.machine = recorded_machine(entry, recipe, &audit.machine, &scratch.root)?;
     let again = Planned::new(&scratch.root, &options)?.execute()?;
     Ok(judge(entry, &again.run.entry))
-}
-
-/// The command line that made the run, without its folders.
-fn options_of(entry: &Entry) -> cli::Run {
-    let values = |option| entry.changes.iter().filter_map(move |it| it.strip_prefix(option));
-    cli::Run {
-        solution: cli::Solution {
-            name: entry.solution.clone(),
-            data: None,
-            demo: entry.generated,
-            profile: entry.profile.clone(),
-            changes: values("--set ").map(str::to_owned).collect(),
-        },
-        seed: values("--seed ").find_map(|seed| seed.parse().ok()),
-        without: entry.without.iter().cloned().collect(),
-        members: entry.members.clone(),
-        folds: entry.folds.clone(),
-        ..cli::Run::default()
-    }
 }
 
 /// What is wrong with the first folder that is absent or not the run's.
@@ -109,10 +94,9 @@ fn recorded_machine(
         return Ok(asked.clone());
     }
     let on_cpu = Machine { device: Choice::Cpu, ..asked.clone() };
-    let session = Session::open(root, recipe, &on_cpu, Some(1))?;
-    let own: Numerics = session.ask("probe", Request::Probe(session.compute.clone()))?;
+    let own = Session::open(root, recipe, &on_cpu, Some(1))?.probe()?;
     let mut all = (1..=MOST_THREADS.into()).map(|threads| Numerics { threads, ..own.clone() });
-    let recorded = all.find(|numerics| digest_of(&[numerics]) == Some(entry.numerics));
+    let recorded = all.find(|numerics| Store::digest_of_json(&[numerics]) == Some(entry.numerics));
     Ok(recorded.map_or_else(|| asked.clone(), |numerics| on_cpu.like(Some(&numerics))))
 }
 

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use host_abi::{DATA, Digest, Manifest};
 
-use super::{Finding, Verdict, listing};
+use super::{Finding, Verdict};
 use crate::files::is_inside;
 use crate::folder::on_all_cores;
 use crate::record::{self, RECORD_FORMAT, Record};
 use crate::registry::{Entry, Run};
 use crate::store::Store;
+use crate::words::listing;
 
 /// A file by its name for people, its path and its recorded digest.
 type Expected = (String, PathBuf, Digest);
@@ -111,7 +112,7 @@ fn check_record(entry: &Entry, record: &Record) -> Finding {
         (Verdict::Mismatch, "the entry's result digest is not that of its outputs")
     } else if entry.reuses.is_some() != record.tasks.iter().any(|task| task.reused_from.is_some()) {
         (Verdict::Mismatch, "the entry and its tasks differ on whether any was taken over")
-    } else if digest_of(&record.numerics()) != Some(entry.numerics) {
+    } else if Store::digest_of_json(&record.numerics()) != Some(entry.numerics) {
         (Verdict::Mismatch, "the entry's numerics are not those of its tasks")
     } else {
         (Verdict::Match, "the result digest and the numerics")
@@ -122,11 +123,6 @@ fn check_record(entry: &Entry, record: &Record) -> Finding {
 pub fn absent_folder(name: &str) -> String {
     let option = if name == DATA { "--data DIR" } else { &format!("--input {name}=PATH") };
     format!("the {name} folder is absent; give {option}")
-}
-
-/// The digest that the store would give a value.
-pub fn digest_of(value: &impl serde::Serialize) -> Option<Digest> {
-    serde_json::to_vec_pretty(value).ok().map(Digest::of)
 }
 
 /// Checks the data, or the input of this name.

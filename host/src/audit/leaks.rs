@@ -5,16 +5,17 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use host_abi::Products;
+use host_abi::names::TEST;
 use host_tables::Fingerprint;
 
-use super::{Finding, Verdict, listing};
+use super::{Finding, Verdict};
 use crate::record::Record;
 use crate::registry::Entry;
 use crate::store::Store;
+use crate::words::listing;
 
 /// Of 256 bits. Re-encoded and resized copies differ in fewer.
 const NEAR: u32 = 16;
-const TEST: &str = "test";
 
 struct Picture<'a> {
     set: &'a str,

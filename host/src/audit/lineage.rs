@@ -6,8 +6,8 @@ use anyhow::Result;
 use host_abi::Digest;
 
 use super::{Finding, Verdict};
-use crate::lineage::{self, Borrowed};
-use crate::record::Record;
+use crate::lineage;
+use crate::record::{Borrowed, Record};
 use crate::registry::{Entry, Registry};
 use crate::store::Store;
 

@@ -6,6 +6,7 @@ mod afresh;
 mod files;
 mod leaks;
 mod lineage;
+mod options;
 mod rerun;
 mod scores;
 mod signers;
@@ -18,15 +19,16 @@ use anyhow::Result;
 use host_abi::{DATA, Digest};
 
 use self::files::Rehasher;
-pub use self::rerun::Scratch;
+pub use self::options::{Evidence, Options};
 use self::verdict::Finding;
-pub use self::verdict::{Check, Level, Remark, Verdict, exit, listing};
-use crate::cli;
+pub use self::verdict::{Check, Level, Remark, Verdict, exit};
 use crate::error::bad_input;
 use crate::record::Record;
 use crate::registry::{Entry, Registry, Run};
 use crate::root::Root;
 use crate::run::inputs;
+use crate::scratch::Scratch;
+use crate::words::listing;
 
 /// `pinned` are the ids that `host head` once printed.
 pub fn check_registry(registry: &Registry, pinned: &[Digest]) -> Vec<Check> {
@@ -57,7 +59,7 @@ type Leveled = Vec<(Level, Finding)>;
 pub struct Auditor<'a> {
     root: &'a Root,
     registry: &'a Registry,
-    options: &'a cli::Audit,
+    options: &'a Options,
     /// The folders that the auditor keeps elsewhere than where the run found them.
     given: BTreeMap<String, PathBuf>,
     /// The given ones that only some of the runs can have read.
@@ -69,7 +71,7 @@ impl<'a> Auditor<'a> {
     pub fn new(
         root: &'a Root,
         registry: &'a Registry,
-        options: &'a cli::Audit,
+        options: &'a Options,
         runs: &[&Run],
     ) -> Result<Self> {
         options.evidence.allowed_signers.iter().try_for_each(|file| signers::check_file(file))?;

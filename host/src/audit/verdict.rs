@@ -5,9 +5,6 @@ use serde::Serialize;
 
 use crate::error::Exit;
 
-/// The most items that one check lists.
-const LISTED: usize = 10;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Level {
@@ -64,13 +61,5 @@ pub fn exit(checks: &[Check]) -> Exit {
         Some(Verdict::Match) => Exit::Done,
         Some(Verdict::Mismatch) => Exit::Mismatch,
         Some(Verdict::Close | Verdict::Unchecked) | None => Exit::Unproven,
-    }
-}
-
-pub fn listing(items: &[String]) -> String {
-    let listed = items[..items.len().min(LISTED)].join("; ");
-    match items.len().saturating_sub(LISTED) {
-        0 => listed,
-        more => format!("{listed}; and {more} more"),
     }
 }

@@ -8,7 +8,9 @@ use host_abi::Digest;
 
 use crate::record::Record;
 use crate::registry::{Entry, Run};
+use crate::run::Options;
 use crate::setup::libtorch;
+use crate::sources;
 use crate::terminal::{duration, printable};
 
 pub fn of(run: &Run, record: &Record) -> Result<String> {
@@ -84,28 +86,27 @@ fn section(title: &str, words: &str, lines: impl IntoIterator<Item = impl Displa
 pub fn command(entry: &Entry, record: &Record) -> String {
     let threads =
         record.numerics().first().map(|numerics| format!(" --threads {}", numerics.threads));
-    format!("host run {}{}", options(entry), threads.unwrap_or_default())
+    format!("host run {}{}", arguments(entry), threads.unwrap_or_default())
 }
 
-fn options(entry: &Entry) -> String {
-    let is_built_in =
-        crate::setup::sources::recipes().is_ok_and(|all| all.contains_key(&entry.solution));
-    let solution =
-        if is_built_in { entry.solution.clone() } else { format!("{}.toml", entry.solution) };
-    let mut words =
-        vec![quoted(&solution), if entry.generated { "--demo" } else { "--data DATA" }.to_owned()];
-    let mut option = |name: &str, value: &str| words.push(format!("{name} {}", quoted(value)));
-    entry.profile.iter().for_each(|profile| option("--profile", profile));
-    entry
-        .inputs
-        .keys()
-        .filter(|_| !entry.generated)
-        .for_each(|name| option("--input", &format!("{name}=PATH")));
-    entry.without.iter().for_each(|name| option("--without", name));
-    entry.members.iter().for_each(|name| option("--member", name));
-    entry.folds.iter().for_each(|fold| option("--fold", &fold.to_string()));
-    for (name, value) in entry.changes.iter().filter_map(|change| change.split_once(' ')) {
-        option(if name == "--seed" { name } else { "--set" }, value);
+fn arguments(entry: &Entry) -> String {
+    let Options { solution, seed, without, members, folds, .. } = Options::of(entry);
+    let is_built_in = sources::recipes().is_ok_and(|all| all.contains_key(&solution.name));
+    let name = if is_built_in { solution.name } else { format!("{}.toml", solution.name) };
+    let data = if solution.demo { "--demo" } else { "--data DATA" };
+    let inputs = entry.inputs.keys().filter(|_| !solution.demo).map(|name| format!("{name}=PATH"));
+    let options = [
+        ("--profile", Vec::from_iter(solution.profile)),
+        ("--input", inputs.collect()),
+        ("--without", without),
+        ("--member", members),
+        ("--fold", folds.iter().map(u32::to_string).collect()),
+        ("--set", solution.changes),
+        ("--seed", seed.iter().map(u64::to_string).collect()),
+    ];
+    let mut words = vec![quoted(&name), data.to_owned()];
+    for (option, values) in options {
+        words.extend(values.iter().map(|value| format!("{option} {}", quoted(value))));
     }
     words.join(" ")
 }

@@ -13,8 +13,8 @@ use crate::files;
 use crate::record::{self, Record};
 use crate::registry::Run;
 use crate::root::Root;
-use crate::setup::archive::append;
 use crate::signature::Signatures;
+use crate::sources::archive::append;
 use crate::store::Store;
 
 /// Returns the number of artifacts. The same run gives the same bytes.

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
-use crate::cli::Machine;
+use crate::device::Machine;
 use crate::error::{Exit, bad_input};
 
 /// Dropping it kills the command.
@@ -34,7 +34,7 @@ pub struct OutOfTime;
 impl Child {
     pub fn host(arguments: &[&str], root: &Path, machine: &Machine) -> Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.args(arguments).arg("--json").arg("--root").arg(root).args(options(machine));
+        command.args(arguments).arg("--json").arg("--root").arg(root).args(machine.arguments());
         Self::start(command)
     }
 
@@ -93,18 +93,4 @@ impl Ended {
             None => Ok(answer),
         }
     }
-}
-
-/// All but `--checkpoint-seconds`, which a check sets itself.
-fn options(machine: &Machine) -> Vec<String> {
-    let numbers = [
-        ("threads", machine.threads.map(u32::from)),
-        ("loader-threads", machine.loader_threads.map(u32::from)),
-        ("memory-cache", machine.memory_cache),
-        ("disk-cache", machine.disk_cache),
-    ];
-    let given =
-        numbers.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?)));
-    let fast_paths = machine.fast_paths.map(|is_on| format!("--fast-paths={is_on}"));
-    given.chain(fast_paths).chain([format!("--device={}", machine.device)]).collect()
 }

@@ -12,21 +12,18 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use host_abi::Digest;
+use host_abi::names::RESUMED;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
 pub use self::child::{Child, OutOfTime};
-use crate::cli::Machine;
+use crate::device::Machine;
 use crate::root::Root;
 
 /// A short training can end between the sight of its checkpoint and the kill.
 const MOST_KILLS: usize = 5;
-/// What the plugin logs when it takes up a checkpoint.
-const RESUMED: &str = "going on after step";
-/// And what it logs when a fast path fails its check.
-const REFUSED: &str = "going on without";
 
 /// What one check found.
 #[derive(Debug, Clone, Serialize)]
@@ -97,11 +94,12 @@ impl Demo {
             let mut runs = [("first", self.result, &self.log), ("flipped", result, &ended.log)];
             runs.rotate_left(usize::from(!is_fast));
             let [(root, fast, log), (_, plain, _)] = runs;
-            if let Some(refusal) = log.lines().find(|line| line.contains(REFUSED)) {
-                return Ok(Check::new(false, refusal.to_owned()));
+            let paths = parting::only_run(&self.runs.root(root))?.1.fast_paths();
+            if let Some(path) = paths.refused().next() {
+                let reason = log.lines().find(|line| line.contains(path)).unwrap_or_default();
+                return Ok(Check::new(false, format!("{paths}; {reason}")));
             }
-            let (_, record) = parting::only_run(&self.runs.root(root))?;
-            let (paths, fast, plain) = (record.fast_paths(), fast.short(), plain.short());
+            let (fast, plain) = (fast.short(), plain.short());
             self.compare(
                 "flipped",
                 result,

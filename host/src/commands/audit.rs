@@ -4,12 +4,11 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::audit::{self, Auditor, Check, Remark};
-use crate::cli;
 use crate::registry::Registry;
 use crate::root::Root;
 use crate::terminal::{Answer, columns};
 
-pub fn audit(root: &Root, options: &cli::Audit) -> Result<Answer> {
+pub fn audit(root: &Root, options: &audit::Options) -> Result<Answer> {
     let registry = Registry::read(root)?;
     let mut checks = audit::check_registry(&registry, &options.head);
     let runs = match options.run.as_deref().map(|name| registry.find(name)) {

@@ -1,32 +1,44 @@
 //! `host bench`
 
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use anyhow::Result;
+use clap::Args;
 use host_abi::{BenchRequest, DATA, Request, Speed};
 use serde_json::json;
 
 use super::summary;
-use crate::cli;
-use crate::recipe::Recipe;
-use crate::root::Root;
-use crate::run::{self, Session, inputs};
+use crate::device::Machine;
+use crate::run::{Session, Solution, inputs};
+use crate::scratch::Scratch;
 use crate::terminal::{Answer, columns, duration};
 
-pub fn bench(options: &cli::Bench) -> Result<Answer> {
-    let solution = &options.solution;
-    let changes = run::changes(solution, None);
-    let recipe = Recipe::load(&solution.name, solution.profile.as_deref(), &changes)?;
-    let supply = inputs::supply(solution, &[], &[], false)?;
-    let scratch = tempfile::tempdir()?;
-    let root = Root::find(Some(scratch.path()))?;
-    let session = Session::open(&root, recipe, &options.machine, Some(1))?;
+#[derive(Debug, Args)]
+pub struct Options {
+    #[command(flatten)]
+    pub solution: Solution,
+    /// The member to time [default: the first]
+    #[arg(long, value_name = "NAME")]
+    pub member: Option<String>,
+    /// The batch size [default: the member's, or less if memory is short]
+    #[arg(long, value_name = "N")]
+    pub batch: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub machine: Machine,
+}
+
+pub fn bench(options: &Options) -> Result<Answer> {
+    let recipe = options.solution.recipe()?;
+    let supply = inputs::supply(&options.solution, &[], &[], false)?;
+    let scratch = Scratch::new()?;
+    let session = Session::open(&scratch.root, recipe, &options.machine, Some(1))?;
     let data = &inputs::hash(&[DATA], &supply, &session)?[DATA];
     let request = BenchRequest {
         recipe: session.recipe.for_plugin(),
         member: options.member.clone(),
         batch: options.batch.map(usize::from),
-        manifest: root.store.object(data.manifest),
+        manifest: scratch.root.store.object(data.manifest),
         data: data.path.clone(),
         cache: session.cache.clone(),
         compute: session.compute.clone(),

@@ -1,16 +1,16 @@
 //! `host export` and `host import`
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use clap::Args;
 use serde_json::json;
 use walkdir::WalkDir;
 
 use super::summary;
 use crate::bundle;
 use crate::bundle::pack::{self, LAUNCHER};
-use crate::cli::{self, Machine};
-use crate::device::Choice;
+use crate::device::Machine;
 use crate::error::bad_input;
 use crate::registry::{Registry, Run};
 use crate::root::Root;
@@ -18,7 +18,25 @@ use crate::run::prediction::{Predictor, Wishes};
 use crate::setup::libtorch::Flavour;
 use crate::terminal::{Answer, columns};
 
-pub fn export(root: &Root, options: &cli::Export) -> Result<Answer> {
+#[derive(Debug, Args)]
+pub struct Export {
+    /// The start of a run's id, or `latest`
+    pub run: String,
+    /// The archive, which is a plain tar file. A pack is a folder, unless this ends in .tar
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+    /// Pack host, the plugin, the final weights and their libraries, to predict offline
+    #[arg(long)]
+    pub for_predict: bool,
+    /// Pack libtorch's CUDA libraries too: some gigabytes
+    #[arg(long, requires = "for_predict")]
+    pub with_cuda: bool,
+    /// Run and pack the stored plugin, though it came from someone else
+    #[arg(long, requires = "for_predict")]
+    pub trust_plugin: bool,
+}
+
+pub fn export(root: &Root, options: &Export) -> Result<Answer> {
     let registry = Registry::read_and_warn(root)?;
     if options.for_predict {
         return export_pack(root, registry.find_trained(&options.run)?, options);
@@ -46,12 +64,12 @@ pub fn export(root: &Root, options: &cli::Export) -> Result<Answer> {
     ))
 }
 
-fn export_pack(root: &Root, run: &Run, options: &cli::Export) -> Result<Answer> {
+fn export_pack(root: &Root, run: &Run, options: &Export) -> Result<Answer> {
     let (out, shown) = (&options.out, options.out.display());
     if out.exists() {
         return Err(bad_input!("{shown} exists; remove it, or give --out a new name"));
     }
-    let machine = &Machine { device: Choice::Cpu, ..Machine::default() };
+    let machine = &Machine::cpu();
     let wishes = Wishes { machine, trust_plugin: options.trust_plugin, probabilities: false };
     let flavour = if options.with_cuda { Flavour::Cuda } else { Flavour::Cpu };
     pack::export(&Predictor::open(root, run, wishes)?, flavour, out)?;

@@ -3,16 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use host_abi::names::STEPS_FILE;
 use host_abi::{DATA, Digest, Manifest};
 use serde_json::{Value, json};
 
-use crate::audit::listing;
 use crate::difference::{self, against, in_trees};
 use crate::record::{Finished, Record};
 use crate::registry::{Entry, Registry};
 use crate::root::Root;
 use crate::store::Store;
 use crate::terminal::{Answer, columns};
+use crate::words::listing;
 
 /// What differs, and how.
 type Line = (&'static str, String);
@@ -110,7 +111,7 @@ fn first_file(a: &Finished, b: &Finished, store: &Store) -> Option<String> {
     let differing = a.files.iter().filter_map(|(name, own)| {
         Some((name, own, b.files.get(name).filter(|other| *other != own)?))
     });
-    let (name, own, other) = differing.min_by_key(|(name, ..)| *name != "steps.csv")?;
+    let (name, own, other) = differing.min_by_key(|(name, ..)| *name != STEPS_FILE)?;
     Some(format!(
         "{}/{name}: {}",
         a.name,

@@ -5,15 +5,15 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use crate::cli::Machine;
-use crate::device::{self, cards};
+use crate::device::{self, Machine, cards};
 use crate::error::Exit;
 use crate::hub;
 use crate::registry::Registry;
 use crate::root::Root;
 use crate::setup::library::Library;
 use crate::setup::libtorch::{Flavour, Libtorch, VERSION};
-use crate::setup::{self, lightgbm, plugins, sources};
+use crate::setup::{self, lightgbm, plugins};
+use crate::sources;
 use crate::terminal::{Answer, columns};
 use crate::worker::Workers;
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::recipe::Recipe;
-use crate::setup::sources;
+use crate::sources;
 use crate::terminal::{Answer, columns};
 
 pub fn list() -> Result<Answer> {

@@ -3,20 +3,42 @@
 use std::path::{self, Path, PathBuf};
 
 use anyhow::Result;
+use clap::Args;
 use host_tables::Fingerprint;
 use serde_json::json;
 
 use super::summary;
 use crate::bundle::pack;
+use crate::device::Machine;
 use crate::error::bad_input;
+use crate::files;
 use crate::folder::Folder;
 use crate::registry::Registry;
 use crate::root::Root;
 use crate::run::prediction::{Predictor, Wishes};
 use crate::terminal::{Answer, columns};
-use crate::{cli, files};
 
-pub fn predict(root: &Root, options: &cli::Predict) -> Result<Answer> {
+#[derive(Debug, Args)]
+pub struct Options {
+    /// The start of a run's id, `latest`, or the folder of an `export --for-predict`
+    pub run: String,
+    /// A test folder in the competition's layout, or any folder of images
+    #[arg(long, value_name = "DIR")]
+    pub data: PathBuf,
+    /// The submission to write
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+    /// Also write each class's probability, as a CSV
+    #[arg(long, value_name = "FILE")]
+    pub probabilities: Option<PathBuf>,
+    /// Run the stored plugin, though it came from someone else
+    #[arg(long)]
+    pub trust_plugin: bool,
+    #[command(flatten, next_help_heading = "The machine; the threads are the run's by default")]
+    pub machine: Machine,
+}
+
+pub fn predict(root: &Root, options: &Options) -> Result<Answer> {
     let (data, store) = (Folder::locate(&options.data, "--data")?, &root.store);
     let out = destination(&options.out, "--out", &data)?;
     let table = options.probabilities.as_ref().map(|it| destination(it, "--probabilities", &data));

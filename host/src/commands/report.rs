@@ -5,13 +5,13 @@ use serde_json::json;
 
 use crate::audit::{self, Auditor, Verdict};
 use crate::error::bad_input;
+use crate::files;
 use crate::registry::{Registry, Run};
 use crate::report::{self, Subject};
 use crate::root::Root;
 use crate::terminal::Answer;
-use crate::{cli, files};
 
-pub fn report(root: &Root, options: &cli::Report) -> Result<Answer> {
+pub fn report(root: &Root, options: &report::Options) -> Result<Answer> {
     let (registry, out) = (Registry::read_and_warn(root)?, &options.out);
     let mut runs: Vec<&Run> = Vec::new();
     for name in &options.runs {
@@ -23,7 +23,8 @@ pub fn report(root: &Root, options: &cli::Report) -> Result<Answer> {
         return Err(bad_input!("{out} exists and is no report; give --out another file"));
     }
 
-    let (audit, checks) = (options.audit(), audit::check_registry(&registry, &[]));
+    let audit = audit::Options::up_to(options.level, options.evidence.clone());
+    let checks = audit::check_registry(&registry, &[]);
     let mut auditor = Auditor::new(root, &registry, &audit, &runs)?;
     let gather = |run| Subject::gather(run, root, &mut auditor, &checks, options);
     let subjects = runs.iter().copied().enumerate().map(gather).collect::<Result<Vec<_>>>()?;

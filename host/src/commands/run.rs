@@ -5,17 +5,16 @@ use host_abi::Source;
 use serde_json::json;
 
 use super::summary;
-use crate::cli;
 use crate::root::Root;
-use crate::run::{Outcome, Planned, inputs};
+use crate::run::{Options, Outcome, Planned, inputs};
+use crate::scratch::Scratch;
 use crate::terminal::{Answer, columns};
 
-pub fn run(root: &Root, options: &cli::Run) -> Result<Answer> {
+pub fn run(root: &Root, options: &Options) -> Result<Answer> {
     if options.dry_run {
         // A dry run leaves nothing behind.
-        let scratch = tempfile::tempdir()?;
-        let root = Root::find(Some(scratch.path()))?;
-        return Ok(describe_plan(&Planned::new(&root, options)?));
+        let scratch = Scratch::small()?;
+        return Ok(describe_plan(&Planned::new(&scratch.root, options)?));
     }
     let Outcome { run, report, submission, oof, ran, cached } =
         Planned::new(root, options)?.execute()?;

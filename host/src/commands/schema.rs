@@ -6,7 +6,8 @@ use serde_json::json;
 use crate::recipe::Recipe;
 use crate::schema::Described;
 use crate::setup::libtorch::{Flavour, Libtorch};
-use crate::setup::{plugins, sources};
+use crate::setup::plugins;
+use crate::sources;
 use crate::terminal::Answer;
 
 pub fn schema(solution: Option<&str>, as_page: bool) -> Result<Answer> {

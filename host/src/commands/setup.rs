@@ -7,7 +7,8 @@ use serde_json::json;
 
 use crate::setup::libtorch::{Flavour, Libtorch};
 use crate::setup::package::Package;
-use crate::setup::{lightgbm, plugins, sources};
+use crate::setup::{lightgbm, plugins};
+use crate::sources;
 use crate::terminal::{Answer, columns};
 
 pub fn setup(copy_to: Option<&Path>) -> Result<Answer> {

@@ -2,57 +2,18 @@
 
 pub mod cards;
 mod cuda;
+mod options;
 mod pool;
-
-use std::fmt;
-use std::str::FromStr;
 
 use host_abi::{Compute, Device};
 
 use self::cards::Card;
+pub use self::options::{Choice, MOST_THREADS, Machine};
 pub use self::pool::Pool;
-use crate::cli::Machine;
 
 /// Past this, threads gain little on one task, and further cores are better spent on more tasks.
 pub const MOST_DEFAULT_THREADS: usize = 8;
 const MOST_DEFAULT_LOADERS: usize = 32;
-
-/// The value of `--device`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Choice {
-    #[default]
-    Auto,
-    Cpu,
-    /// One of the visible cards, or all of them.
-    Cuda(Option<usize>),
-}
-
-impl FromStr for Choice {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.to_lowercase().as_str() {
-            "auto" => Ok(Self::Auto),
-            "cpu" => Ok(Self::Cpu),
-            "cuda" => Ok(Self::Cuda(None)),
-            other => (other.strip_prefix("cuda:"))
-                .and_then(|index| index.parse().ok())
-                .map(|index| Self::Cuda(Some(index)))
-                .ok_or("expected auto, cpu, cuda or cuda:N"),
-        }
-    }
-}
-
-impl fmt::Display for Choice {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Auto => write!(out, "auto"),
-            Self::Cpu => write!(out, "cpu"),
-            Self::Cuda(None) => write!(out, "cuda"),
-            Self::Cuda(Some(index)) => write!(out, "cuda:{index}"),
-        }
-    }
-}
 
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)

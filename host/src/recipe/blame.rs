@@ -2,7 +2,7 @@
 
 use super::TOP_KEYS;
 use super::node::Node;
-use crate::error::unknown;
+use crate::words::unknown;
 
 /// The deepest node on the way to `path`.
 pub fn nearest<'a>(tree: &'a Node, path: &[String]) -> &'a Node {

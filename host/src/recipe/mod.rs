@@ -16,9 +16,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::node::{Node, Origin, Shape};
-use crate::error::{bad_input, unknown};
+use crate::error::bad_input;
 use crate::registry::Entry;
-use crate::setup::sources;
+use crate::sources;
+use crate::store::Store;
+use crate::words::unknown;
 
 const TOP_KEYS: [&str; 13] = [
     "data",
@@ -97,8 +99,9 @@ impl Recipe {
         Self::resolve(&name, tree, profile, changes)
     }
 
-    /// The recipe of a run, from its stored JSON.
-    pub fn recorded(entry: &Entry, json: Value) -> Result<Self> {
+    /// The recipe of a run, as the store has it.
+    pub fn recorded(entry: &Entry, store: &Store) -> Result<Self> {
+        let json = store.get_json(entry.recipe)?;
         let origin = Origin { place: "the recorded recipe".into(), folder: Path::new("").into() };
         Self::resolve(&entry.solution, Node::from_json(json, &origin), None, &[])
     }
@@ -157,16 +160,24 @@ impl Recipe {
         tree.to_json()
     }
 
-    /// The error for a complaint about the value at `path`.
-    pub fn blame(&self, path: &[String], message: &str) -> anyhow::Error {
+    /// The error for a complaint about the value under the dotted `key`.
+    pub fn blame(&self, key: &str, message: &str) -> anyhow::Error {
+        self.blame_at(&undotted(key), message)
+    }
+
+    /// The same for a path of keys, which may hold dots.
+    pub fn blame_at(&self, path: &[String], message: &str) -> anyhow::Error {
         blame::error(&self.tree, path, message)
     }
 
     /// A path given under the dotted `key`: it starts from the place where it was written.
     pub fn path_at(&self, key: &str, path: &str) -> PathBuf {
-        let keys: Vec<String> = key.split('.').map(str::to_owned).collect();
-        blame::nearest(&self.tree, &keys).origin.folder.join(path)
+        blame::nearest(&self.tree, &undotted(key)).origin.folder.join(path)
     }
+}
+
+fn undotted(key: &str) -> Vec<String> {
+    key.split('.').map(str::to_owned).collect()
 }
 
 fn read(path: &Path) -> Result<Node> {

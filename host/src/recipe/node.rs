@@ -9,7 +9,8 @@ use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::error::{bad_input, unknown};
+use crate::error::bad_input;
+use crate::words::unknown;
 
 /// A file's line or a command-line option.
 #[derive(Debug, Clone)]

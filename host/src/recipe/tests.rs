@@ -101,7 +101,7 @@ fn mistakes_name_their_place_and_the_nearest_name() {
 fn a_plugins_complaint_leads_to_the_line_that_set_the_value() {
     let recipe = resolve(RECIPE, None, &[]).unwrap();
     let blame =
-        |path: [&str; 3], message| recipe.blame(&path.map(String::from), message).to_string();
+        |path: [&str; 3], message| recipe.blame_at(&path.map(String::from), message).to_string();
     let wrong = blame(["members", "1", "batch"], "too large");
     assert_eq!(wrong, "r.toml line 8: members.b.batch: too large");
     let unknown =

@@ -17,9 +17,8 @@ use rayon::prelude::*;
 pub use self::entry::{Entry, Run};
 use crate::error::bad_input;
 use crate::files;
-use crate::root::Root;
+use crate::root::{REGISTRY_FILE, Root};
 
-pub const REGISTRY_FILE: &str = "registry.toml";
 /// A registry stays at format 1 until an entry has a lineage.
 const FORMAT: u32 = 2;
 const FIRST_FORMAT: &str = "format = 1";
@@ -37,8 +36,7 @@ pub struct Registry {
 
 impl Registry {
     pub fn read(root: &Root) -> Result<Self> {
-        let path = root.folder.join(REGISTRY_FILE);
-        let bytes = files::if_present(fs::read(path))?.unwrap_or_default();
+        let bytes = files::if_present(fs::read(root.registry()))?.unwrap_or_default();
         Self::parse(&String::from_utf8_lossy(&bytes))
     }
 
@@ -54,7 +52,7 @@ impl Registry {
     /// Adds an entry, naming as parents the entries that no other names yet.
     pub fn append(root: &Root, mut entry: Entry) -> Result<Run> {
         let _lock = root.store.lock("registry", "writing the registry")?;
-        let path = root.folder.join(REGISTRY_FILE);
+        let path = root.registry();
         let mut bytes = files::if_present(fs::read(&path))?.unwrap_or_default();
         let registry = Self::parse(&String::from_utf8_lossy(&bytes))?;
         entry.parents = registry.heads().map(|run| run.id).collect();

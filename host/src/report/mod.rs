@@ -5,6 +5,7 @@
 
 mod chart;
 mod mistakes;
+mod options;
 mod parts;
 mod sections;
 mod studio;
@@ -15,6 +16,7 @@ use std::path::Path;
 
 use maud::{DOCTYPE, PreEscaped, html};
 
+pub use self::options::Options;
 pub use self::subject::Subject;
 
 /// What the page can show, or the words that say why it cannot.

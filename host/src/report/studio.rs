@@ -6,17 +6,17 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use host_abi::names::{HELD_OUT, Network, TEST};
 use host_abi::{DATA, Illustration, Request, Scene, Strip, Task};
 use serde_json::Value;
 
-use super::{Shown, Subject};
-use crate::audit::Scratch;
-use crate::cli::{self, Machine};
-use crate::device::Choice;
+use super::{Options, Shown, Subject};
+use crate::device::Machine;
 use crate::error::plugin_is_too_old;
 use crate::recipe::Recipe;
-use crate::record::{Finished, Record};
+use crate::record::Finished;
 use crate::run::{Session, Workplace, demo};
+use crate::scratch::Scratch;
 use crate::setup::library::Library;
 use crate::setup::{plugins, trust};
 
@@ -56,51 +56,37 @@ impl Pictures {
     }
 }
 
-pub fn draw(subject: &Subject<'_>, options: &cli::Report) -> Pictures {
+pub fn draw(subject: &Subject<'_>, options: &Options) -> Pictures {
     let (Ok(record), Ok(recipe)) = (&subject.record, &subject.recipe) else {
         return Pictures::default();
     };
     let scratch = Scratch::new().map_err(|why| failed(subject, &why));
     let mut studio = (scratch.as_ref().map_err(String::clone))
         .and_then(|scratch| Studio::open(subject, recipe, scratch, options));
-    let mut draw = |task: &Finished, scene: Scene| {
+    let mut draw = |(network, task): (Network<'_>, &Finished), scene: Scene| {
         let strips = studio.as_mut().map_err(|why| why.clone()).and_then(|it| it.ask(task, &scene));
-        let network = task.name.split('/').skip(1).take(2).collect::<Vec<_>>().join("/");
-        Drawn { network, strips, stand_in: studio.as_ref().ok().and_then(|it| it.stand_in) }
+        let stand_in = studio.as_ref().ok().and_then(|it| it.stand_in);
+        Drawn { network: network.to_string(), strips, stand_in }
     };
 
     let ids: Vec<_> = subject.mistakes.iter().flatten().map(|it| it.id.clone()).collect();
-    let held_out = predictions(record, "held-out").next().filter(|_| !ids.is_empty());
+    let held_out = record.predictions(HELD_OUT).next().filter(|_| !ids.is_empty());
+    let training_of = |network: Network<'_>| record.task(&network.training());
     // The submission's networks, rather than their teachers.
-    let training = predictions(record, "test").find_map(|(_, task)| training_of(task, record));
+    let training =
+        record.predictions(TEST).find_map(|(network, _)| Some((network, training_of(network)?)));
     let mut gated = BTreeMap::new();
-    for (member, task) in predictions(record, "held-out").chain(predictions(record, "test")) {
-        if pools_with_sse(&task.settings) && training_of(task, record).is_some() {
-            gated.entry(member).or_insert(task);
+    for (network, task) in record.predictions(HELD_OUT).chain(record.predictions(TEST)) {
+        if pools_with_sse(&task.settings) && training_of(network).is_some() {
+            gated.entry(network.member).or_insert((network, task));
         }
     }
     let gated = gated.into_values().take(MOST_GATED_MEMBERS);
     Pictures {
-        mistakes: held_out.map(|(_, task)| draw(task, Scene::Images(ids))),
-        batch: training.map(|task| draw(task, Scene::Batch(IN_A_BATCH))),
-        attention: gated.map(|task| draw(task, Scene::Attention(UNDER_A_GATE))).collect(),
+        mistakes: held_out.map(|it| draw(it, Scene::Images(ids))),
+        batch: training.map(|it| draw(it, Scene::Batch(IN_A_BATCH))),
+        attention: gated.map(|it| draw(it, Scene::Attention(UNDER_A_GATE))).collect(),
     }
-}
-
-/// The tasks `predict/MEMBER/FOLD/ROWS`, each with its member.
-fn predictions<'a>(
-    record: &'a Record,
-    rows: &str,
-) -> impl Iterator<Item = (&'a str, &'a Finished)> {
-    record.tasks.iter().filter_map(move |task| match task.name.split('/').collect::<Vec<_>>()[..] {
-        ["predict", member, _, own] if own == rows => Some((member, task)),
-        _ => None,
-    })
-}
-
-fn training_of<'a>(prediction: &Finished, record: &'a Record) -> Option<&'a Finished> {
-    let (network, _) = prediction.name.strip_prefix("predict/")?.rsplit_once('/')?;
-    record.task(&format!("train/{network}"))
 }
 
 fn pools_with_sse(settings: &Value) -> bool {
@@ -121,7 +107,7 @@ impl<'a> Studio<'a> {
         subject: &'a Subject<'a>,
         recipe: &Recipe,
         scratch: &'a Scratch,
-        options: &cli::Report,
+        options: &Options,
     ) -> Shown<Self> {
         let (entry, root) = (&subject.run.entry, subject.root);
         if options.no_pictures {
@@ -198,7 +184,7 @@ fn start<'a>(
     scratch: &'a Scratch,
     library: Library,
 ) -> Shown<Session<'a>> {
-    let machine = Machine { device: Choice::Cpu, ..Machine::default() };
+    let machine = Machine::cpu();
     let session =
         Session::with_plugin(&scratch.root, recipe.clone(), &machine, Some(1), |_, _| Ok(library));
     let mut session = session.map_err(|why| failed(subject, &why))?;

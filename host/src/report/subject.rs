@@ -7,11 +7,10 @@ use anyhow::Result;
 use host_abi::{Report, Scored};
 use host_tables::{HeldOut, Target};
 
-use super::Shown;
 use super::mistakes::{self, Mistake};
 use super::studio::{self, Pictures};
+use super::{Options, Shown};
 use crate::audit::{Auditor, Check, Level, Remark, Verdict};
-use crate::cli;
 use crate::recipe::{Credit, Recipe};
 use crate::record::Record;
 use crate::registry::Run;
@@ -43,12 +42,12 @@ impl<'a> Subject<'a> {
         root: &'a Root,
         auditor: &mut Auditor<'_>,
         checks: &[Check],
-        options: &cli::Report,
+        options: &Options,
     ) -> Result<Self> {
         let (entry, store) = (&run.entry, &root.store);
         let (own_checks, findings) = auditor.check(run)?;
         let record: Shown<Record> = store.get_json(entry.outputs).map_err(|_| lacking("record"));
-        let recipe = store.get_json(entry.recipe).and_then(|json| Recipe::recorded(entry, json));
+        let recipe = Recipe::recorded(entry, store);
         let report = (record.as_ref().map_err(String::clone))
             .and_then(|record| record.report(store).map_err(|_| lacking("scores")));
         let mut subject = Self {

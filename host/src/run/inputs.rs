@@ -2,34 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use anyhow::Result;
 use host_abi::{DATA, Plan, Supply};
 
-use super::{Session, demo};
-use crate::cli;
+use super::{NamedPath, Session, Solution, demo};
 use crate::error::bad_input;
 use crate::folder::Folder;
-
-/// The value of `--input`.
-#[derive(Debug, Clone)]
-pub struct NamedPath {
-    pub name: String,
-    pub path: PathBuf,
-}
-
-impl FromStr for NamedPath {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.split_once('=') {
-            Some((DATA, _)) => Err("the competition's own folder is given with --data"),
-            Some((name, path)) => Ok(Self { name: name.to_owned(), path: path.into() }),
-            None => Err("expected NAME=PATH"),
-        }
-    }
-}
 
 /// The full paths of `--data` and of each `--input`, by name.
 pub fn locate(data: Option<&PathBuf>, inputs: &[NamedPath]) -> Result<BTreeMap<String, PathBuf>> {
@@ -48,7 +27,7 @@ pub fn locate(data: Option<&PathBuf>, inputs: &[NamedPath]) -> Result<BTreeMap<S
 
 /// What the command line supplies. Only a dry run may come with no data at all.
 pub fn supply(
-    solution: &cli::Solution,
+    solution: &Solution,
     inputs: &[NamedPath],
     without: &[String],
     dry_run: bool,

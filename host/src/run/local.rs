@@ -1,6 +1,7 @@
 //! This machine's processor and cards, and the workers on them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use anyhow::{Context, Result};
 use host_abi::{Compute, Recorded, Request, Task, TaskRequest};
@@ -8,9 +9,8 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::workplace::{Performed, Workplace};
-use crate::cli::Machine;
 use crate::device::cards::{self, Card};
-use crate::device::{self, Choice, Pool};
+use crate::device::{self, Choice, Machine, Pool};
 use crate::setup::libtorch::{Flavour, Libtorch};
 use crate::worker::{Answered, Workers};
 
@@ -35,7 +35,9 @@ pub fn find_cards(choice: Choice, most: Option<usize>) -> Result<Option<Cards>> 
         (Choice::Cuda(index), Some(visible)) => (visible, index),
         (_, Some(Ok(visible))) => (Ok(visible), None),
         (_, Some(Err(why))) => {
-            tracing::info!("computing on the CPU: {why:#}");
+            // A command may open several sessions.
+            static SAID: Once = Once::new();
+            SAID.call_once(|| tracing::info!("computing on the CPU: {why:#}"));
             return Ok(None);
         }
     };
@@ -68,8 +70,7 @@ impl Local {
     ) -> Result<Self> {
         let (mut cards, cuda) = cards.unwrap_or_default();
         if !cards.is_empty() {
-            let workers = Workers { libtorch: cuda.clone(), ..workers.clone() };
-            let working = those_that_work(cards, &workers, machine);
+            let working = those_that_work(cards, &workers, &cuda, machine);
             cards = unless_auto(working, machine.device)?.unwrap_or_default();
         }
         let (compute, jobs) = if let Some(card) = cards.first() {
@@ -82,8 +83,8 @@ impl Local {
             let jobs = jobs.unwrap_or((device::cores() / compute.threads).max(1));
             (compute, jobs)
         };
-        let crowded = jobs.saturating_mul(compute.threads) > device::cores();
-        let on_cpu = Workers { threads: compute.threads, crowded, ..workers };
+        let mut on_cpu = workers.with_threads(compute.threads);
+        on_cpu.setting.crowded = jobs.saturating_mul(compute.threads) > device::cores();
         Ok(Self { on_cpu, compute, jobs, cards: Pool::new(cards), cuda })
     }
 
@@ -101,7 +102,7 @@ impl Local {
             }
             _ => self.compute.threads,
         };
-        self.with_workers(computes, |workers| Workers { threads, ..workers }.ask(label, request))
+        self.with_workers(computes, |workers| workers.with_threads(threads).ask(label, request))
     }
 
     pub fn perform(
@@ -116,21 +117,24 @@ impl Local {
 
     /// Work that `computes` has a card for as long as it lasts, if there are any.
     pub fn with_workers<T>(&self, computes: bool, work: impl FnOnce(Workers) -> T) -> T {
-        let mut workers = self.on_cpu.clone();
-        let card = computes.then(|| self.cards.lend()).flatten();
-        if let Some(card) = &card {
-            (workers.libtorch, workers.card) = (self.cuda.clone(), Some(card.id.clone()));
+        match computes.then(|| self.cards.lend()).flatten() {
+            Some(card) => work(self.on_cpu.on_card(&self.cuda, &card.id)),
+            None => work(self.on_cpu.clone()),
         }
-        work(workers)
     }
 }
 
 /// A card counts only once a real kernel has run on it. At least one does, or this fails.
-fn those_that_work(cards: Vec<Card>, workers: &Workers, machine: &Machine) -> Result<Vec<Card>> {
+fn those_that_work(
+    cards: Vec<Card>,
+    workers: &Workers,
+    cuda: &Path,
+    machine: &Machine,
+) -> Result<Vec<Card>> {
     let probe = |card: Card| {
         let compute = device::on_card(machine, &card, 1);
-        let (threads, id) = (compute.threads, &card.id);
-        let workers = Workers { threads, card: Some(id.clone()), ..workers.clone() };
+        let id = &card.id;
+        let workers = workers.on_card(cuda, id).with_threads(compute.threads);
         workers.probe(&compute).with_context(|| format!("no kernel runs on card {id} ({card})"))?;
         anyhow::Ok(card)
     };

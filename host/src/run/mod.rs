@@ -1,8 +1,10 @@
 //! A run: from a recipe and data, through the plugin's tasks, to an entry in the registry.
 
+mod borrow;
 pub mod demo;
 pub mod inputs;
 mod local;
+mod options;
 pub mod prediction;
 mod reuse;
 mod schedule;
@@ -18,23 +20,23 @@ use std::path::PathBuf;
 use anyhow::Result;
 use host_abi::{Plan, Report, Request, Selection, Supply};
 
+pub use self::borrow::borrow;
+pub use self::options::{NamedPath, Options, Solution};
 use self::reuse::Donor;
 pub use self::session::Session;
 use self::work::Work;
 pub use self::workplace::Workplace;
-use crate::recipe::{Change, Recipe};
+use crate::lineage;
 use crate::registry::{Entry, Registry, Run};
 use crate::root::Root;
 use crate::setup::trust;
-use crate::{cli, lineage};
 
 /// A recipe that its plugin has checked and planned.
 pub struct Planned<'a> {
     pub session: Session<'a>,
     pub plan: Plan,
     pub supply: Supply,
-    options: &'a cli::Run,
-    changes: Vec<Change>,
+    options: &'a Options,
     donor: Option<Donor>,
 }
 
@@ -48,27 +50,9 @@ pub struct Outcome {
     pub cached: usize,
 }
 
-/// The changes that `--set` and `--seed` ask for.
-pub fn changes(solution: &cli::Solution, seed: Option<u64>) -> Vec<Change> {
-    let change = |option, assignment| Change { option, assignment };
-    let set = |text: &String| change(format!("--set {text}"), text.clone());
-    let seed = seed.map(|seed| change(format!("--seed {seed}"), format!("seed={seed}")));
-    solution.changes.iter().map(set).chain(seed).collect()
-}
-
-impl cli::Run {
-    /// The recipe with the profile and the changes that these options ask for.
-    pub fn recipe(&self) -> Result<Recipe> {
-        let solution = &self.solution;
-        let profile = solution.profile.as_deref().or(solution.demo.then_some("demo"));
-        Recipe::load(&solution.name, profile, &changes(solution, self.seed))
-    }
-}
-
 impl<'a> Planned<'a> {
-    pub fn new(root: &'a Root, options: &'a cli::Run) -> Result<Self> {
-        let solution = &options.solution;
-        let (recipe, changes) = (options.recipe()?, changes(solution, options.seed));
+    pub fn new(root: &'a Root, options: &'a Options) -> Result<Self> {
+        let (solution, recipe) = (&options.solution, options.recipe()?);
         let supply = inputs::supply(solution, &options.inputs, &options.without, options.dry_run)?;
         // Better to refuse a registry now than after the training.
         let registry = Registry::read_and_warn(root)?;
@@ -76,10 +60,11 @@ impl<'a> Planned<'a> {
         let donor = reuse.map(|run| Donor::find(run, &registry, root)).transpose()?;
 
         let jobs = options.jobs.map(usize::from);
-        let session = match slurm::Resources::of(&options.cluster, &options.machine)? {
+        let mut session = match slurm::Resources::of(&options.cluster, &options.machine)? {
             Some(resources) => Session::on_cluster(root, recipe, resources, jobs)?,
             None => Session::open(root, recipe, &options.machine, jobs)?,
         };
+        session.checkpoint_seconds = options.checkpoint_seconds.map(f64::from);
         let request = Request::Plan {
             recipe: session.recipe.for_plugin(),
             selection: Selection { members: options.members.clone(), folds: options.folds.clone() },
@@ -87,11 +72,11 @@ impl<'a> Planned<'a> {
         };
         let plan = session.ask("plan", request)?;
         schedule::check_order(&plan)?;
-        Ok(Self { session, plan, supply, options, changes, donor })
+        Ok(Self { session, plan, supply, options, donor })
     }
 
     pub fn execute(self) -> Result<Outcome> {
-        let Self { session, plan, supply, options, changes, donor } = self;
+        let Self { session, plan, supply, options, donor } = self;
         let (session, plan, donor) = (&session, &plan, donor.as_ref());
         let (root, store) = (session.root, &session.root.store);
         let folders = &inputs::gather(plan, &supply, session)?;
@@ -115,7 +100,7 @@ impl<'a> Planned<'a> {
             score,
             generated: options.solution.demo,
             optimistic: score.is_some() && !report.optimism.is_empty(),
-            changes: changes.into_iter().map(|change| change.option).collect(),
+            changes: options.changes().into_iter().map(|change| change.option).collect(),
             members: options.members.clone(),
             folds: options.folds.clone(),
             without: supply.without,

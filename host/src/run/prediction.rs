@@ -8,7 +8,7 @@ use host_abi::{DATA, Plan, PredictionRequest, Request, Supply};
 
 use super::weights::{self, Weights};
 use super::{Session, Work, inputs, schedule};
-use crate::cli::Machine;
+use crate::device::Machine;
 use crate::error::{bad_input, plugin_is_too_old};
 use crate::recipe::Recipe;
 use crate::record::{RECORD_FORMAT, Record};
@@ -40,7 +40,7 @@ impl<'a> Predictor<'a> {
         if record.format > RECORD_FORMAT {
             return Err(bad_input!("run {id} is of a later format; install a newer host"));
         }
-        let recipe = Recipe::recorded(entry, root.store.get_json(entry.recipe)?)?;
+        let recipe = Recipe::recorded(entry, &root.store)?;
         let attempt = |library| plan(root, run, &record, &recipe, library, wishes);
 
         let why = match trust::stored_plugin(entry, root, wishes.trust_plugin) {

@@ -6,15 +6,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use fs_err as fs;
-use host_abi::{Cache, Compute, Digest, Fault, Request, Task, TaskRequest};
+use host_abi::{Cache, Compute, Digest, Fault, Numerics, Request, Task, TaskRequest};
 use serde::de::DeserializeOwned;
 
 use super::Workplace;
 use super::local::{self, Local};
 use super::slurm::{self, Cluster, Resources};
 use super::workplace::Performed;
-use crate::cli::Machine;
-use crate::device;
+use crate::device::{self, Machine};
 use crate::error::bad_input;
 use crate::files::Lock;
 use crate::hashes::Hashes;
@@ -35,7 +34,7 @@ pub struct Session<'a> {
     pub compute: Compute,
     pub cache: Cache,
     pub jobs: usize,
-    checkpoint_seconds: Option<f64>,
+    pub checkpoint_seconds: Option<f64>,
     local: Local,
     /// Where the tasks go, if not to this machine.
     cluster: Option<Cluster>,
@@ -102,7 +101,7 @@ impl<'a> Session<'a> {
             compute: local.compute.clone(),
             cache,
             jobs: local.jobs,
-            checkpoint_seconds: machine.checkpoint_seconds.map(f64::from),
+            checkpoint_seconds: None,
             local,
             cluster: None,
             _at_work: at_work,
@@ -111,7 +110,7 @@ impl<'a> Session<'a> {
 
     /// Uses no wider vector instructions than a recorded run did.
     pub fn limit_to(&mut self, instruction_set: Option<String>) {
-        self.local.on_cpu.instruction_set = instruction_set;
+        self.local.on_cpu.setting.instruction_set = instruction_set;
     }
 
     /// The kind of card that tasks are to compute on, for their keys. The driver is left out, as the
@@ -153,6 +152,11 @@ impl<'a> Session<'a> {
         serde_json::from_value(answer).with_context(|| self.failed_in(label))
     }
 
+    /// Runs a real kernel on the device.
+    pub fn probe(&self) -> Result<Numerics> {
+        self.ask("probe", Request::Probe(self.compute.clone()))
+    }
+
     /// Runs a task, here or on the cluster.
     pub fn perform(
         &self,
@@ -184,7 +188,7 @@ impl<'a> Session<'a> {
         match answer.with_context(failed)? {
             Ok(answer) => Ok(answer),
             Err(failure) => Err(match &failure.fault {
-                Fault::Recipe(path) => self.recipe.blame(path, &failure.message),
+                Fault::Recipe(path) => self.recipe.blame_at(path, &failure.message),
                 Fault::Input => bad_input!("{failure}"),
                 Fault::Task => anyhow!(failure).context(failed()),
                 Fault::Stopped => anyhow!(

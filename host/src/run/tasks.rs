@@ -18,8 +18,7 @@ use super::workplace::Performed;
 use super::{Session, Workplace};
 use crate::files;
 use crate::folder::Folder;
-use crate::lineage::{self, Borrowed};
-use crate::record::Finished;
+use crate::record::{Borrowed, Finished};
 use crate::terminal::duration;
 
 pub struct Runner<'a> {
@@ -106,9 +105,7 @@ impl Runner<'_> {
                 Source::Weights { key, .. } => {
                     self.weights.get(key).map(|it| (it.digest, it.path.clone()))
                 }
-                Source::Borrowed { loan, .. } => {
-                    lineage::digest_of(loan, self.borrowed).map(stored)
-                }
+                Source::Borrowed { loan, .. } => Borrowed::find(loan, self.borrowed).map(stored),
                 Source::LightGbm => self.lightgbm.clone(),
             };
             let missing = || format!("nothing makes the input `{name}` of {}", task.name);

@@ -39,10 +39,8 @@ pub fn gather(
         if let Source::Weights { name, key } = source
             && !found.contains_key(key)
         {
-            let path = locate(name, key).map_err(|error| {
-                let keys: Vec<String> = key.split('.').map(str::to_owned).collect();
-                session.recipe.blame(&keys, &format!("cannot get {name}: {error:#}"))
-            })?;
+            let blame = |why| session.recipe.blame(key, &format!("cannot get {name}: {why:#}"));
+            let path = locate(name, key).map_err(blame)?;
             let (name, digest) = (name.clone(), session.hashes.digest(&path)?);
             session.root.store.note_location(digest, &path)?;
             found.insert(key.clone(), Weights { name, path, digest });

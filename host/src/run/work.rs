@@ -9,9 +9,8 @@ use host_abi::{DATA, Plan, Source};
 use super::reuse::Donor;
 use super::tasks::Runner;
 use super::weights::Weights;
-use super::{Session, schedule};
+use super::{Session, borrow, schedule};
 use crate::folder::Folder;
-use crate::lineage;
 use crate::record::{RECORD_FORMAT, Record};
 use crate::registry::{Entry, Registry, Run};
 use crate::setup::{lightgbm, trust};
@@ -30,7 +29,7 @@ impl Work<'_> {
     /// The record of all tasks, and how many had to run.
     pub fn perform(self) -> Result<(Record, usize)> {
         let Self { session, plan, folders, weights, donor } = self;
-        let borrowed = lineage::borrow(plan, session)?;
+        let borrowed = borrow(plan, session)?;
         let lightgbm = if plan.sources().any(|source| *source == Source::LightGbm) {
             let path = lightgbm::find_or_fetch()?;
             Some((session.hashes.digest(&path)?, path))

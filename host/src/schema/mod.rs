@@ -9,8 +9,7 @@ use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::cli::Machine;
-use crate::device;
+use crate::device::{self, Machine};
 use crate::recipe::Credit;
 use crate::setup::library::Library;
 use crate::setup::libtorch::{Flavour, Libtorch};

@@ -7,8 +7,8 @@ use fs_err as fs;
 use host_abi::Digest;
 use serde::{Deserialize, Serialize};
 
-use super::sources;
 use crate::files;
+use crate::sources;
 
 const NOTE: &str = "json";
 const SOURCE: &str = "tar";
@@ -23,7 +23,7 @@ pub struct Library {
 /// What a library was compiled from, and with.
 #[derive(Debug, Clone)]
 pub struct Provenance {
-    /// An archive of [`Sources`](super::sources::Sources).
+    /// An archive of [`Sources`](crate::sources::Sources).
     pub source: Vec<u8>,
     /// The digest of all that decides the library's bytes besides its source.
     pub toolchain: Digest,

@@ -1,13 +1,11 @@
 //! What a run needs and a user should not have to install: libtorch and the built plugins.
 
-pub mod archive;
 pub mod library;
 pub mod libtorch;
 pub mod lightgbm;
 pub mod package;
 pub mod plugins;
 pub mod project;
-pub mod sources;
 pub mod trust;
 mod wheel;
 pub mod workshop;

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::library::{Library, file_name};
+use super::lightgbm;
 use super::plugins::BESIDE_HOST;
-use super::{lightgbm, sources};
 use crate::files;
+use crate::sources;
 
 pub struct Package<'a>(pub &'a Path);
 

@@ -9,11 +9,11 @@ use host_abi::Digest;
 use super::library::{Library, Provenance, file_name};
 use super::libtorch::Libtorch;
 use super::project::Project;
-use super::sources::{self, Sources};
 use super::workshop::Workshop;
 use super::{cache, variable};
-use crate::error::unknown;
 use crate::recipe::Recipe;
+use crate::sources::{self, Sources};
+use crate::words::unknown;
 
 /// The folder of ready-built plugins, beside the `host` binary.
 pub const BESIDE_HOST: &str = "plugins";
@@ -21,7 +21,7 @@ pub const BESIDE_HOST: &str = "plugins";
 /// The library that a recipe names, built first if need be.
 pub fn for_recipe(recipe: &Recipe, libtorch: &Libtorch) -> Result<Library> {
     let name = recipe.plugin.as_str();
-    let blame = |message: String| recipe.blame(&["plugin".to_owned()], &message);
+    let blame = |message: String| recipe.blame("plugin", &message);
     if is_path(name) {
         let path = recipe.path_at("plugin", name);
         if path.is_dir() {

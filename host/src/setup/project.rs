@@ -15,10 +15,10 @@ use walkdir::WalkDir;
 use super::cache;
 use super::library::{Library, Provenance, file_name};
 use super::libtorch::Libtorch;
-use super::sources::{MANIFEST, Sources};
 use super::workshop::{LOCK_FILE, Workshop};
 use crate::error::bad_input;
 use crate::files;
+use crate::sources::{MANIFEST, Sources};
 
 /// All else of a crate that is compiled and recorded. Data and runs may lie beside it.
 const PARTS: [&str; 3] = ["build.rs", "src", "tests"];

@@ -11,9 +11,9 @@ use host_abi::Digest;
 
 use super::library::file_name;
 use super::libtorch::Libtorch;
-use super::sources::{MANIFEST, Sources};
 use super::{cache, variable};
 use crate::files::{self, Lock};
+use crate::sources::{MANIFEST, Sources};
 
 pub const LOCK_FILE: &str = "Cargo.lock";
 

@@ -5,9 +5,14 @@ use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
-/// Runs `work` in a copy of this process, which must have one thread, and waits for its end.
-/// `work` gives the exit code.
+/// Runs `work` in a copy of this process, and waits for its end. `work` gives the exit code.
+///
+/// A copy has only the calling thread. So if a library has started another, this process does the
+/// work itself and ends with it.
 pub fn in_a_copy(work: impl FnOnce() -> i32) -> io::Result<ExitStatus> {
+    if std::fs::read_dir("/proc/self/task")?.count() > 1 {
+        exit(work());
+    }
     // SAFETY: with one thread, no lock is held and nothing is half changed in the copy.
     let copy = unsafe { libc::fork() };
     match copy {

@@ -1,16 +1,16 @@
 //! Worker processes. Each serves one request, so a plugin's crash takes nothing else down.
 
-mod environment;
 mod fork;
 mod narrator;
 mod native;
 mod serve;
+mod setting;
 pub mod stop;
 mod template;
 
 use std::fmt;
 use std::os::unix::process::ExitStatusExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -22,6 +22,7 @@ use signal_hook::consts::SIGKILL;
 
 pub use self::narrator::Narrator;
 pub use self::serve::serve;
+use self::setting::Setting;
 use self::template::Template;
 
 /// Starts the line in which a template tells its worker's exit status. No JSON holds it.
@@ -42,33 +43,37 @@ struct Job {
 /// Starts workers for one plugin on this machine.
 #[derive(Debug, Clone)]
 pub struct Workers {
-    pub libtorch: PathBuf,
     pub plugin: PathBuf,
-    pub threads: usize,
-    /// Whether the workers that run at once have more threads than the machine has cores.
-    pub crowded: bool,
-    /// The widest vector instructions to use, if not all that the processor has.
-    pub instruction_set: Option<String>,
-    /// The one card that a worker sees, as `CUDA_VISIBLE_DEVICES` names it.
-    pub card: Option<String>,
-    /// Shared with all that are made from these.
-    pub idle: Arc<Mutex<Vec<(Setting, Template)>>>,
+    pub setting: Setting,
+    /// Shared with all clones.
+    idle: Arc<Mutex<Vec<Template>>>,
 }
-
-/// All that a template has fixed once it has started.
-type Setting = (PathBuf, usize, bool, Option<String>, Option<String>);
 
 /// A worker that ended without an answer.
 #[derive(Debug, thiserror::Error)]
 pub struct Died {
     pub status: ExitStatus,
+    was_training: bool,
     output: String,
 }
 
 impl Workers {
     pub fn on_cpu(libtorch: PathBuf, plugin: PathBuf, threads: usize) -> Self {
-        let idle = Arc::default();
-        Self { libtorch, plugin, threads, crowded: false, instruction_set: None, card: None, idle }
+        let setting = Setting { libtorch, threads, ..Setting::default() };
+        Self { plugin, setting, idle: Arc::default() }
+    }
+
+    /// The same, but on this card. `libtorch` is the library that brings CUDA in.
+    pub fn on_card(&self, libtorch: &Path, card: &str) -> Self {
+        let mut workers = self.clone();
+        libtorch.clone_into(&mut workers.setting.libtorch);
+        workers.setting.card = Some(card.to_owned());
+        workers
+    }
+
+    pub fn with_threads(mut self, threads: usize) -> Self {
+        self.setting.threads = threads;
+        self
     }
 
     /// Shows the plugin's logs and progress under `label`.
@@ -92,39 +97,34 @@ impl Workers {
 
     fn converse(&self, request: Request, hear: &mut dyn FnMut(&Event)) -> Answered<Value> {
         let saves = matches!(&request, Request::Task(task) if task.state.is_some());
-        let (libtorch, plugin) = (self.libtorch.clone(), self.plugin.clone());
-        let mut template = self.take_idle().map_or_else(|| Template::start(self), Ok)?;
+        let (libtorch, plugin) = (self.setting.libtorch.clone(), self.plugin.clone());
+        let mut template = self.take_idle().map_or_else(|| Template::start(&self.setting), Ok)?;
         let answer = template.converse(&Job { libtorch, plugin, request, saves }, hear)?;
-        self.idle().push((self.setting(), template));
+        self.idle().push(template);
         Ok(answer)
     }
 
     fn take_idle(&self) -> Option<Template> {
-        let (mut idle, setting) = (self.idle(), self.setting());
-        idle.retain_mut(|(_, template)| template.is_alive());
-        let place = idle.iter().position(|(its, _)| *its == setting)?;
-        Some(idle.swap_remove(place).1)
+        let mut idle = self.idle();
+        idle.retain_mut(Template::is_alive);
+        let place = idle.iter().position(|template| template.setting == self.setting)?;
+        Some(idle.swap_remove(place))
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<(Setting, Template)>> {
+    fn idle(&self) -> MutexGuard<'_, Vec<Template>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn setting(&self) -> Setting {
-        let Self { libtorch, threads, crowded, instruction_set, card, plugin: _, idle: _ } =
-            self.clone();
-        (libtorch, threads, crowded, instruction_set, card)
     }
 }
 
 impl fmt::Display for Died {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.status.signal() == Some(SIGKILL) {
-            write!(
-                out,
-                "it was killed, most likely for want of memory; lower --jobs, or lower `batch` \
-                 and raise `accumulate`"
-            )?;
+            let remedy = if self.was_training {
+                "lower --jobs, or lower `batch` and raise `accumulate`"
+            } else {
+                "run less at once, or lower --memory-cache"
+            };
+            write!(out, "it was killed, most likely for want of memory; {remedy}")?;
         } else {
             write!(out, "it crashed ({})", self.status)?;
         }

@@ -16,13 +16,14 @@ use anyhow::{Context, Result};
 use host_abi::{Event, Failure, Level};
 use serde_json::Value;
 
-use super::{Answered, Died, ENDED, Job, Workers, environment, stop};
+use super::{Answered, Died, ENDED, Job, Setting, stop};
 use crate::files;
 
 type Answer = Result<Value, Failure>;
 
 #[derive(Debug)]
 pub struct Template {
+    pub setting: Setting,
     process: Child,
     socket: UnixStream,
     /// What its latest worker wrote to stdout and stderr.
@@ -30,15 +31,16 @@ pub struct Template {
 }
 
 impl Template {
-    pub fn start(workers: &Workers) -> Result<Self> {
+    pub fn start(setting: &Setting) -> Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         let printed = tempfile::tempfile().context("cannot make a temporary file")?;
         // This path stays the running binary, even if a rebuild replaces the file.
         let mut command = Command::new("/proc/self/exe");
         command.arg("worker").stdin(OwnedFd::from(theirs));
         command.stdout(printed.try_clone()?).stderr(printed.try_clone()?);
-        environment::prepare(&mut command, workers);
-        Ok(Self { process: command.spawn().context("cannot start a worker")?, socket, printed })
+        setting.prepare(&mut command);
+        let process = command.spawn().context("cannot start a worker")?;
+        Ok(Self { setting: setting.clone(), process, socket, printed })
     }
 
     pub fn is_alive(&mut self) -> bool {
@@ -59,7 +61,9 @@ impl Template {
         let status = status.map_or_else(|| self.process.wait(), Ok)?;
 
         let output = files::last_words(&self.printed)?;
-        let Some(answer) = answer else { return Err(Died { status, output }.into()) };
+        let Some(answer) = answer else {
+            return Err(Died { status, was_training: job.saves, output }.into());
+        };
         if !output.is_empty() {
             hear(&Event::Log(Level::Debug, format!("it printed: {output}")));
         }

@@ -45,6 +45,11 @@ impl FastPaths {
         other.0.iter().for_each(|(path, &was_used)| self.note(path, was_used));
     }
 
+    /// Those that were tried and not used.
+    pub fn refused(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(|(_, was_used)| !**was_used).map(|(path, _)| path.as_str())
+    }
+
     /// Whether none was tried.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()

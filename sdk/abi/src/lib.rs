@@ -6,6 +6,7 @@ mod failure;
 mod illustration;
 mod manifest;
 mod message;
+pub mod names;
 mod plan;
 mod replay;
 mod report;

@@ -60,6 +60,11 @@ pub struct Scored {
 }
 
 impl Scored {
+    /// The member that it is of, if one has this name. A variant such as `b4 at epoch 3` starts so.
+    pub fn member(&self) -> &str {
+        self.name.split(' ').next().unwrap_or_default()
+    }
+
     /// Scores a table by the built-in metric. Plugins and audits both come through here.
     pub fn of(report: &Report, name: &str, file: &str, table: &host_tables::HeldOut) -> Self {
         let targets = &report.labels.targets;

@@ -2,7 +2,6 @@
 
 mod plugin;
 mod replay;
-mod scratch;
 mod tasks;
 
 use std::collections::BTreeMap;
@@ -12,10 +11,8 @@ use anyhow::Result;
 use host_abi::{Numerics, Plan, PredictionRequest, Request, Selection, Supply};
 
 use self::plugin::Choice;
-pub use self::scratch::Scratch;
 use self::tasks::Rerun;
-use super::{Finding, Level, Verdict, leaks};
-use crate::cli;
+use super::{Finding, Level, Options, Verdict, leaks};
 use crate::device;
 use crate::difference::{against, in_trees};
 use crate::error::Exit;
@@ -24,13 +21,14 @@ use crate::record::Record;
 use crate::registry::{Entry, Run};
 use crate::root::Root;
 use crate::run::{Session, demo};
+use crate::scratch::Scratch;
 
 /// A plugin, ready to do a run's work again.
 pub struct Bench<'a> {
     entry: &'a Entry,
     record: Record,
     root: &'a Root,
-    options: &'a cli::Audit,
+    options: &'a Options,
     session: Session<'a>,
     choice: Choice,
 }
@@ -41,14 +39,11 @@ impl<'a> Bench<'a> {
         run: &'a Run,
         root: &'a Root,
         scratch: &'a Scratch,
-        options: &'a cli::Audit,
+        options: &'a Options,
     ) -> Result<Result<Self, String>> {
         let (entry, store) = (&run.entry, &root.store);
         let read = || {
-            anyhow::Ok((
-                store.get_json::<Record>(entry.outputs)?,
-                Recipe::recorded(entry, store.get_json(entry.recipe)?)?,
-            ))
+            anyhow::Ok((store.get_json::<Record>(entry.outputs)?, Recipe::recorded(entry, store)?))
         };
         let (record, recipe) = match read() {
             Ok(both) => both,

@@ -3,8 +3,7 @@
 use anyhow::Result;
 use host_abi::Digest;
 
-use crate::audit::{Finding, Verdict};
-use crate::cli;
+use crate::audit::{Finding, Options, Verdict};
 use crate::error::bad_input;
 use crate::recipe::Recipe;
 use crate::record::Record;
@@ -12,7 +11,8 @@ use crate::registry::Entry;
 use crate::root::Root;
 use crate::setup::library::Library;
 use crate::setup::libtorch::{Flavour, Libtorch};
-use crate::setup::{plugins, sources, trust};
+use crate::setup::{plugins, trust};
+use crate::sources;
 
 pub struct Choice {
     /// Says what runs, and why.
@@ -34,7 +34,7 @@ pub fn choose(
     record: &Record,
     recipe: &Recipe,
     root: &Root,
-    options: &cli::Audit,
+    options: &Options,
 ) -> Result<Result<(Choice, Library), String>> {
     let trusts = |code| options.evidence.trust_plugin || trust::is_granted(root, code);
     let says =

@@ -8,11 +8,11 @@ use host_abi::{Digest, Numerics, Outputs, Plan, Request, Source, Task, TaskReque
 
 use super::Bench;
 use crate::audit::{Finding, Verdict};
-use crate::cli::MOST_THREADS;
-use crate::record::Finished;
+use crate::device::MOST_THREADS;
+use crate::difference;
+use crate::record::{Borrowed, Finished};
 use crate::run::{Workplace, weights};
 use crate::setup::lightgbm;
-use crate::{difference, lineage};
 
 /// How far outputs under other numerics may be off, relative to their largest value.
 pub fn tolerance(numerics: [&Numerics; 2]) -> f64 {
@@ -109,7 +109,7 @@ impl<'a> Rerun<'a> {
                         digest.and_then(|digest| weights::find_again(name, digest, &root.store)),
                     )
                 }
-                Source::Borrowed { loan, .. } => stored(lineage::digest_of(loan, &record.borrowed)),
+                Source::Borrowed { loan, .. } => stored(Borrowed::find(loan, &record.borrowed)),
                 Source::LightGbm => {
                     let path = lightgbm::find_or_fetch().ok();
                     let is_other = path.as_ref().and_then(|it| Digest::of_file(it).ok()) != read;

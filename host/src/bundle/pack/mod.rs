@@ -13,14 +13,15 @@ use host_abi::{Digest, Source};
 
 use super::{ENTRY, OBJECTS, read, write};
 use crate::error::bad_input;
+use crate::files;
 use crate::registry::Run;
 use crate::root::Root;
+use crate::run::borrow;
 use crate::run::prediction::Predictor;
 use crate::setup::library::Library;
 use crate::setup::libtorch::{Flavour, Libtorch};
 use crate::setup::lightgbm;
 use crate::setup::package::Package;
-use crate::{files, lineage};
 
 /// The script that starts the pack's own host with the pack's own libraries.
 pub const LAUNCHER: &str = "predict";
@@ -47,7 +48,7 @@ fn fill(predictor: &Predictor<'_>, flavour: Flavour, folder: &Path) -> Result<()
     let store = &session.root.store;
     let object = |digest: Digest| folder.join(format!("{OBJECTS}{digest}"));
     let mut stored = vec![run.entry.outputs, run.entry.recipe];
-    stored.extend(lineage::borrow(plan, session)?.iter().map(|it| it.digest));
+    stored.extend(borrow(plan, session)?.iter().map(|it| it.digest));
     if session.plugin == run.entry.plugin {
         stored.push(session.plugin);
     } else {

@@ -11,7 +11,7 @@ use crate::setup::library::file_name;
 use crate::setup::libtorch::{Flavour, Libtorch};
 use crate::setup::plugins;
 use crate::setup::project::Project;
-use crate::setup::sources::MANIFEST;
+use crate::sources::MANIFEST;
 use crate::terminal::{Answer, columns};
 use crate::{files, schema};
 

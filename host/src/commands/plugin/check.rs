@@ -5,19 +5,18 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use fs_err as fs;
-use host_abi::{ABI_VERSION, Numerics, Request};
+use host_abi::ABI_VERSION;
 use serde_json::json;
 
 use crate::checks::{Check, Demo};
-use crate::cli::{self, Machine};
-use crate::device::Choice;
+use crate::device::{Choice, Machine};
 use crate::error::{Exit, bad_input};
 use crate::recipe::Recipe;
-use crate::root::Root;
-use crate::run::{Planned, Session};
+use crate::run::{self, Planned, Session, Solution};
+use crate::scratch::Scratch;
 use crate::setup::libtorch::{Flavour, Libtorch};
 use crate::setup::project::Project;
-use crate::setup::sources;
+use crate::sources;
 use crate::terminal::{Answer, columns};
 
 const REPLAY_SECONDS: u32 = 5;
@@ -159,19 +158,17 @@ impl Suite<'_> {
     }
 
     fn shakes_hands(&self) -> Result<String> {
-        let scratch = tempfile::tempdir()?;
-        let root = Root::find(Some(scratch.path()))?;
-        let changes = crate::run::changes(&self.request(None, false).solution, None);
-        let recipe = Recipe::load(self.solution, None, &changes)?;
-        let session = Session::open(&root, recipe, &self.options.machine, None)?;
-        let numerics: Numerics = session.ask("probe", Request::Probe(session.compute.clone()))?;
+        let scratch = Scratch::small()?;
+        let recipe = self.request(None, false).recipe()?;
+        let numerics =
+            Session::open(&scratch.root, recipe, &self.options.machine, None)?.probe()?;
         Ok(format!("it has ABI {ABI_VERSION}, and ran a kernel with {}", numerics.instruction_set))
     }
 
     fn plans(&self) -> Result<String> {
-        let scratch = tempfile::tempdir()?;
-        let root = Root::find(Some(scratch.path()))?;
-        let plan = |request: cli::Run| Planned::new(&root, &request).map(|it| it.plan.tasks);
+        let scratch = Scratch::small()?;
+        let plan =
+            |request: run::Options| Planned::new(&scratch.root, &request).map(|it| it.plan.tasks);
         let profiles = Recipe::load(self.solution, None, &[])?.profiles;
         plan(self.request(None, false))?;
         for profile in profiles.iter().filter(|profile| *profile != "demo") {
@@ -186,9 +183,9 @@ impl Suite<'_> {
         ))
     }
 
-    fn request(&self, profile: Option<&str>, demo: bool) -> cli::Run {
+    fn request(&self, profile: Option<&str>, demo: bool) -> run::Options {
         let own = self.options.changes.iter().filter(|_| demo).cloned();
-        let solution = cli::Solution {
+        let solution = Solution {
             name: self.solution.to_owned(),
             demo,
             profile: profile.map(str::to_owned),
@@ -197,7 +194,7 @@ impl Suite<'_> {
         };
         // A plan is the same for every device.
         let machine = Machine { device: Choice::Cpu, ..self.options.machine.clone() };
-        cli::Run { solution, machine, dry_run: true, ..Default::default() }
+        run::Options { solution, machine, dry_run: true, ..Default::default() }
     }
 }
 

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::setup::libtorch::{Flavour, Libtorch};
 use crate::setup::project::Project;
-use crate::setup::sources::Sources;
+use crate::sources::Sources;
 use crate::terminal::Answer;
 
 /// The folder, within a plugin's, of what `host` writes for editors.

@@ -11,7 +11,7 @@ use crate::error::bad_input;
 use crate::files;
 use crate::setup::plugins;
 use crate::setup::project::check_name;
-use crate::setup::sources::MANIFEST;
+use crate::sources::MANIFEST;
 use crate::terminal::{Answer, columns};
 
 const SOURCE: &str = include_str!("../../../../examples/starter/src/lib.rs");

@@ -15,12 +15,11 @@ use serde_json::json;
 use self::network::Network;
 use self::speed::{Form, Race};
 use crate::checks::{Check, Demo};
-use crate::cli::{self, Machine};
-use crate::device;
+use crate::device::{self, Machine};
 use crate::error::Exit;
-use crate::root::Root;
-use crate::run::{Planned, Session};
-use crate::setup::sources;
+use crate::run::{self, Planned, Session};
+use crate::scratch::Scratch;
+use crate::sources;
 use crate::terminal::{Answer, columns, duration};
 
 const REPLAY_SECONDS: u32 = 5;
@@ -54,10 +53,7 @@ pub fn selftest(mut options: Options) -> Result<Answer> {
     }
     // First, so that a bad recipe or device is an error before the long work starts.
     let probe = |solution: &String| {
-        in_session(solution, &options.machine, |session| {
-            let numerics = session.ask("probe", Request::Probe(session.compute.clone()))?;
-            Ok((session.compute.clone(), numerics))
-        })
+        in_session(solution, &options.machine, |it| Ok((it.compute.clone(), it.probe()?)))
     };
     let probed: Vec<(Compute, Numerics)> =
         options.solutions.par_iter().map(probe).collect::<Result<_>>()?;
@@ -148,10 +144,9 @@ fn in_session<T>(
     machine: &Machine,
     work: impl FnOnce(&Session<'_>) -> Result<T>,
 ) -> Result<T> {
-    let mut options = cli::Run { machine: machine.clone(), ..Default::default() };
+    let mut options = run::Options { machine: machine.clone(), ..Default::default() };
     solution.clone_into(&mut options.solution.name);
     options.solution.demo = true;
-    let scratch = tempfile::tempdir()?;
-    let root = Root::find(Some(scratch.path()))?;
-    work(&Planned::new(&root, &options)?.session)
+    let scratch = Scratch::small()?;
+    work(&Planned::new(&scratch.root, &options)?.session)
 }

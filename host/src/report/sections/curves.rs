@@ -3,21 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
+use host_abi::names::{EPOCHS_FILE, STEPS_FILE};
 use host_tables::Sheet;
 use maud::{Markup, html};
 use rayon::prelude::*;
 
 use super::Section;
 use super::members::backbones;
-use crate::record::Finished;
+use crate::record::{Finished, Record};
 use crate::report::Subject;
 use crate::report::chart::{self, Line};
 use crate::report::parts::{counted, note, run_name, tint};
 use crate::report::subject::lacking;
 use crate::store::Store;
 
-/// The file that marks a task as a training.
-pub const LEDGER: &str = "steps.csv";
 const MOST_POINTS: usize = 100;
 /// The charts of any later member are folded away.
 const OPEN: usize = 2;
@@ -35,6 +34,7 @@ struct Training {
 #[derive(Default)]
 struct Member {
     name: String,
+    is_pretraining: bool,
     backbones: BTreeSet<String>,
     trainings: Vec<Training>,
 }
@@ -43,31 +43,32 @@ pub fn section(subjects: &[Subject<'_>]) -> Section {
     let (mut members, mut notes) = (Vec::<Member>::new(), BTreeMap::new());
     let is_alone = subjects.len() == 1;
     for subject in subjects {
-        let tasks = subject.record.iter().flat_map(|record| &record.tasks);
-        let tasks: Vec<_> = tasks.filter(|task| task.files.contains_key(LEDGER)).collect();
+        let tasks: Vec<_> = subject.record.iter().flat_map(Record::trainings).collect();
         let (store, backbones) = (&subject.root.store, backbones(subject));
         if tasks.is_empty() {
             let why = subject.record.as_ref().err().cloned();
             notes.insert(subject.place, why.unwrap_or_else(|| "No network was trained.".into()));
         }
-        let curves: Vec<_> = tasks.par_iter().map(|task| read(task, store)).collect();
-        for (task, curves) in tasks.iter().zip(curves) {
+        let curves: Vec<_> = tasks.par_iter().map(|(_, task)| read(task, store)).collect();
+        for ((network, _), curves) in tasks.iter().zip(curves) {
             let Ok(curves) = curves else {
                 notes.insert(subject.place, lacking("ledgers"));
                 continue;
             };
-            let (name, fold) = member_and_fold(&task.name);
+            // A member's pretraining has charts of its own.
+            let is_pretraining = network.fold.is_none();
+            let name = if is_pretraining { network.to_string() } else { network.member.to_owned() };
             let place = members.iter().position(|it| it.name == name).unwrap_or_else(|| {
-                members.push(Member { name: name.to_owned(), ..Member::default() });
+                members.push(Member { name, is_pretraining, ..Member::default() });
                 members.len() - 1
             });
-            let colour = if is_alone { fold } else { subject.place };
+            let colour = if is_alone { network.fold.unwrap_or(0) as usize } else { subject.place };
             members[place].trainings.push(Training { colour, curves });
-            members[place].backbones.extend(backbones.get(name).cloned());
+            members[place].backbones.extend(backbones.get(network.member).cloned());
         }
     }
 
-    members.sort_by_key(|member| member.name.ends_with("/pretraining"));
+    members.sort_by_key(|member| member.is_pretraining);
     let trainings = members.iter().flat_map(|member| &member.trainings);
     let colours: BTreeSet<_> = trainings.map(|training| training.colour).collect();
     let body = html! {
@@ -93,13 +94,6 @@ pub fn section(subjects: &[Subject<'_>]) -> Section {
     };
     let about = "Over epochs, with one line for each network. In a long training, a point is the mean of several steps.";
     Section { id: "learning", title: "Learning curves", about, body }
-}
-
-/// Of `train/MEMBER/fold-N`. A member's pretraining keeps its suffix, and so has charts of its own.
-fn member_and_fold(task: &str) -> (&str, usize) {
-    let network = task.strip_prefix("train/").unwrap_or(task);
-    let parts = network.rsplit_once("/fold-");
-    parts.and_then(|(member, fold)| Some((member, fold.parse().ok()?))).unwrap_or((network, 0))
 }
 
 fn charts(member: &Member, is_open: bool) -> Markup {
@@ -137,7 +131,7 @@ fn read(task: &Finished, store: &Store) -> Result<[Points; 4]> {
         };
         anyhow::Ok(sheet.rows().filter_map(point).collect::<Points>())
     };
-    let (steps, epochs) = (sheet(LEDGER)?, sheet("epochs.csv")?);
+    let (steps, epochs) = (sheet(STEPS_FILE)?, sheet(EPOCHS_FILE)?);
     Ok([
         thinned(&by_epoch(&steps, "loss")?),
         by_epoch(&epochs, "held_out_score")?,

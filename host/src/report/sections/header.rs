@@ -2,7 +2,6 @@
 
 use maud::{Markup, html};
 
-use super::curves::LEDGER;
 use crate::audit::Verdict;
 use crate::report::Subject;
 use crate::report::parts::{counted, run_name, score, seconds, thousands, verdict};
@@ -56,10 +55,9 @@ fn figures(subject: &Subject<'_>) -> Markup {
                 &rows.map(|rows| format!("on {rows}")).unwrap_or_default(),
             ))
             @if let Ok(record) = &subject.record {
-                @let trained = record.tasks.iter().filter(|task| task.files.contains_key(LEDGER));
                 (figure(
                     "Networks trained",
-                    html! { (thousands(trained.count())) },
+                    html! { (thousands(record.trainings().count())) },
                     &format!("in {}", counted(record.tasks.len(), "task")),
                 ))
                 (figure(

@@ -45,8 +45,7 @@ fn panel(subject: &Subject<'_>) -> Shown<Markup> {
             }
             @for scored in rows {
                 @let is_own = std::ptr::eq(scored, own);
-                @let member = scored.name.split(" at epoch ").next().unwrap_or_default();
-                @let backbone = backbones.get(member).filter(|_| !is_own);
+                @let backbone = backbones.get(scored.member()).filter(|_| !is_own);
                 @let both = scored.value.zip(own.value);
                 tr.own[is_own].other[backbone.is_none() && !is_own] {
                     th {

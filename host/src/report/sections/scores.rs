@@ -4,12 +4,12 @@ use host_tables::Assignment;
 use maud::{Markup, html};
 
 use super::Section;
-use crate::audit::listing;
 use crate::difference::in_trees;
 use crate::recipe::{Credit, Recipe};
 use crate::report::Subject;
 use crate::report::parts::{bar, counted, panels, score, thousands};
-use crate::setup::sources;
+use crate::sources;
+use crate::words::listing;
 
 pub fn section(subjects: &[Subject<'_>]) -> Section {
     Section {

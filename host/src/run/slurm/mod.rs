@@ -116,7 +116,7 @@ impl Cluster {
         workplace: &Workplace,
     ) -> Result<Reply> {
         let order = Order {
-            libtorch: self.workers.libtorch.clone(),
+            libtorch: self.workers.setting.libtorch.clone(),
             cuda: self.cuda.clone().filter(|_| task.computes),
             plugin: self.workers.plugin.clone(),
             workplace: workplace.0.clone(),

@@ -11,8 +11,7 @@ use signal_hook::low_level::emulate_default_handler;
 
 use super::mailbox::{Mailbox, Order, patiently};
 use super::state::OUTSIDE_SIGNALS;
-use crate::cli::Machine;
-use crate::device::{Choice, cards};
+use crate::device::{Choice, Machine, cards};
 use crate::run::local::{Cards, Local};
 use crate::run::workplace::{Performed, Workplace};
 use crate::setup::variable;

@@ -7,8 +7,7 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 
 use super::tools;
-use crate::cli::{MOST_THREADS, Machine};
-use crate::device::{self, Choice, MOST_DEFAULT_THREADS};
+use crate::device::{self, Choice, MOST_DEFAULT_THREADS, MOST_THREADS, Machine};
 use crate::error::bad_input;
 use crate::setup::libtorch::{Flavour, Libtorch};
 use crate::setup::variable;

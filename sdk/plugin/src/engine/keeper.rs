@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use host_abi::names::RESUMED;
 use host_abi::{Digest, Fault, Numerics, TaskRequest};
 
 use super::ledger::Ledger;
@@ -49,7 +50,7 @@ impl<'a> Keeper<'a> {
         let start = read
             .and_then(|read| read.inspect_err(|why| tracing::warn!("starting again: {why}")).ok());
         if let Some((_, ledger)) = &start {
-            tracing::info!("going on after step {}", ledger.steps.len());
+            tracing::info!("{RESUMED} {}", ledger.steps.len());
         }
         Ok(start)
     }

@@ -3,14 +3,13 @@
 use std::path::Path;
 
 use host_abi::Digest;
+use host_abi::names::{EPOCHS_FILE, STEPS_FILE};
 use host_tables::{Sheet, write_csv};
 use serde::{Deserialize, Serialize};
 use tch::{Kind, Tensor};
 
 use crate::{Failure, Result};
 
-pub const STEPS_FILE: &str = "steps.csv";
-pub const EPOCHS_FILE: &str = "epochs.csv";
 pub const STEP_COLUMNS: [&str; 6] = ["step", "epoch", "rows", "batch", "rate", "loss"];
 pub const EPOCH_COLUMNS: [&str; 6] =
     ["epoch", "stage", "loss", "monitored_loss", "held_out_score", "state"];

@@ -1,6 +1,7 @@
 //! The tasks that train networks and run them.
 
 use host_abi::Artifact;
+use host_abi::names::Network;
 
 use super::{Needs, Planner};
 use crate::recipe::{EARLIER_RUN, FINAL_WEIGHTS, Keep, Member, Recipe, Regime, snapshots};
@@ -107,12 +108,16 @@ impl<P: Plugin> Planner<'_, P> {
 
 /// The run, and the member and the fold if they are given.
 fn earlier_network(path: &str) -> Option<(&str, Option<&str>, Option<u32>)> {
-    match path.split('/').collect::<Vec<_>>()[..] {
-        ref parts if parts.contains(&"") => None,
-        [run] => Some((run, None, None)),
-        [run, member] => Some((run, Some(member), None)),
-        [run, member, fold] => Some((run, Some(member), Some(artifacts::fold_of(fold)?))),
-        _ => None,
+    if path.split('/').any(str::is_empty) {
+        return None;
+    }
+    match path.split_once('/') {
+        None => Some((path, None, None)),
+        Some((run, member)) if !member.contains('/') => Some((run, Some(member), None)),
+        Some((run, network)) => {
+            let Network { member, fold } = Network::parse(network)?;
+            Some((run, Some(member), Some(fold?)))
+        }
     }
 }
 

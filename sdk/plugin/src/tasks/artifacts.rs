@@ -5,12 +5,9 @@
 use std::fmt;
 
 use host_abi::Artifact;
+use host_abi::names::{HELD_OUT, Network};
+pub use host_abi::names::{TEST, TRAIN};
 use serde::{Deserialize, Serialize};
-
-use crate::Split;
-
-pub const TRAIN: &str = Split::Train.name();
-pub const TEST: &str = Split::Test.name();
 
 /// The inputs that no task makes.
 pub const PRETRAINED: &str = "pretrained";
@@ -49,7 +46,7 @@ impl Subject {
 impl fmt::Display for Subject {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::HeldOut(set) => out.write_str(&of_set("held-out", set)),
+            Self::HeldOut(set) => out.write_str(&of_set(HELD_OUT, set)),
             Self::All(set) => out.write_str(set),
             Self::Training(pass) => write!(out, "training-{pass}"),
         }
@@ -63,19 +60,6 @@ fn artifact(task: impl Into<String>, file: impl Into<String>) -> Artifact {
 /// The competition's own sets need no name.
 fn of_set(task: &str, set: &str) -> String {
     if [TRAIN, TEST].contains(&set) { task.to_owned() } else { format!("{task}/{set}") }
-}
-
-/// A member's networks are its folds', and with no fold the one that they all start from.
-fn of_network(task: &str, member: &str, fold: Option<u32>) -> String {
-    match fold {
-        Some(fold) => format!("{task}/{member}/fold-{fold}"),
-        None => format!("{task}/{member}/pretraining"),
-    }
-}
-
-/// The number in a network's name, such as `fold-2`.
-pub fn fold_of(name: &str) -> Option<u32> {
-    name.strip_prefix("fold-")?.parse().ok()
 }
 
 pub fn set(name: &str) -> Artifact {
@@ -103,18 +87,15 @@ pub fn pseudo_labels(input: &str, fold: u32) -> Artifact {
 }
 
 pub fn rows(member: &str, fold: Option<u32>) -> Artifact {
-    artifact(of_network("rows", member, fold), "rows.csv")
+    artifact(format!("rows/{}", Network { member, fold }), "rows.csv")
 }
 
 pub fn weights(member: &str, fold: Option<u32>, file: &str) -> Artifact {
-    artifact(of_network("train", member, fold), file)
+    artifact(Network { member, fold }.training(), file)
 }
 
 pub fn predictions(member: &str, fold: u32, subject: &Subject) -> Artifact {
-    artifact(
-        format!("{}/{subject}", of_network("predict", member, Some(fold))),
-        "outputs.safetensors",
-    )
+    artifact(Network { member, fold: Some(fold) }.prediction(subject), "outputs.safetensors")
 }
 
 /// The file of a network's predictions, in a task of several.

@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use host_abi::names::{EPOCHS_FILE, STEPS_FILE};
 use host_abi::{Recorded, Replayed, Stretch};
 use serde::Deserialize;
 
 use super::{Context, Fit, Job};
-use crate::engine::ledger::{self, EPOCH, EPOCHS_FILE, Ledger, ROWS, STATE, STEPS_FILE};
+use crate::engine::ledger::{self, EPOCH, Ledger, ROWS, STATE};
 use crate::engine::{Checkpoint, Halt, Replayer, checkpoint_file, digest_of_ids};
 use crate::{Failure, Plugin, Result};
 

@@ -130,8 +130,8 @@ pub enum Split {
 impl Split {
     pub(crate) const fn name(self) -> &'static str {
         match self {
-            Self::Train => "train",
-            Self::Test => "test",
+            Self::Train => host_abi::names::TRAIN,
+            Self::Test => host_abi::names::TEST,
         }
     }
 }

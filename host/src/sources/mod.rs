@@ -1,5 +1,7 @@
 //! The sources of the SDK, the plugins and the recipes, which the binary carries.
 
+pub mod archive;
+
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -8,7 +10,6 @@ use anyhow::{Result, ensure};
 use fs_err as fs;
 use walkdir::WalkDir;
 
-use super::archive;
 use crate::files;
 
 /// A tar archive of a cargo workspace, made by `build.rs`. A constant would be in the binary once

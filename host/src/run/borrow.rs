@@ -1,34 +1,16 @@
 //! The files that a run takes from earlier runs.
 
-mod exposure;
-
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry::{Occupied, Vacant};
 
 use anyhow::Result;
-use host_abi::{Digest, Loan, Plan, Source};
-use serde::{Deserialize, Serialize};
+use host_abi::{Loan, Plan, Source};
 
-pub use self::exposure::overlap;
-use crate::audit::listing;
+use super::Session;
 use crate::error::bad_input;
-use crate::record::Record;
+use crate::record::{Borrowed, Record};
 use crate::registry::Registry;
-use crate::run::Session;
-
-/// A file of an earlier run that a task read. The store keeps it for both runs.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Borrowed {
-    #[serde(flatten)]
-    pub loan: Loan,
-    /// The earlier run's id where it was made.
-    pub run: Digest,
-    pub digest: Digest,
-}
-
-pub fn digest_of(loan: &Loan, borrowed: &[Borrowed]) -> Option<Digest> {
-    borrowed.iter().find(|it| it.loan == *loan).map(|it| it.digest)
-}
+use crate::words::listing;
 
 /// Finds each file that the plan asks of an earlier run, before any task starts.
 pub fn borrow(plan: &Plan, session: &Session<'_>) -> Result<Vec<Borrowed>> {
@@ -53,11 +35,10 @@ pub fn borrow(plan: &Plan, session: &Session<'_>) -> Result<Vec<Borrowed>> {
     };
     for source in plan.sources() {
         if let Source::Borrowed { loan, key } = source
-            && digest_of(loan, &borrowed).is_none()
+            && Borrowed::find(loan, &borrowed).is_none()
         {
-            let keys: Vec<String> = key.split('.').map(str::to_owned).collect();
             borrowed
-                .push(find(loan).map_err(|why| session.recipe.blame(&keys, &format!("{why:#}")))?);
+                .push(find(loan).map_err(|why| session.recipe.blame(key, &format!("{why:#}")))?);
         }
     }
     Ok(borrowed)
@@ -65,7 +46,6 @@ pub fn borrow(plan: &Plan, session: &Session<'_>) -> Result<Vec<Borrowed>> {
 
 /// As a recipe names them after `run:ID/`.
 fn networks(record: &Record) -> String {
-    let names = record.tasks.iter().filter_map(|task| task.name.strip_prefix("train/"));
-    let names: Vec<_> = names.filter(|name| name.contains("/fold-")).map(str::to_owned).collect();
-    listing(&names)
+    let of_folds = record.trainings().filter(|(network, _)| network.fold.is_some());
+    listing(&of_folds.map(|(network, _)| network.to_string()).collect::<Vec<_>>())
 }

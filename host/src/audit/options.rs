@@ -1,0 +1,72 @@
+//! The options of `host audit`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use host_abi::Digest;
+
+use super::Level;
+use crate::device::Machine;
+use crate::run::NamedPath;
+
+const REPLAY_SECONDS: u32 = 300;
+
+#[derive(Debug, Args)]
+#[group(skip)]
+pub struct Options {
+    /// The start of a run's id, or `latest`
+    #[arg(required_unless_present = "all", conflicts_with = "all")]
+    pub run: Option<String>,
+    /// Audit every run
+    #[arg(long)]
+    pub all: bool,
+    /// How far to go; each level includes those before it
+    #[arg(long, default_value = "scores")]
+    pub level: Level,
+    #[command(flatten)]
+    pub evidence: Evidence,
+    /// Require the history that `host head` once printed this for
+    #[arg(long, value_name = "DIGEST", value_delimiter = ',')]
+    pub head: Vec<Digest>,
+    /// Run a plugin compiled from the recorded source, in place of the stored one
+    #[arg(long)]
+    pub rebuild: bool,
+    /// Seconds after which `replay` starts no further stretch
+    #[arg(long, value_name = "SECONDS", default_value_t = REPLAY_SECONDS)]
+    pub budget: u32,
+    #[command(flatten, next_help_heading = "In place of the recorded numerics")]
+    pub machine: Machine,
+}
+
+impl Options {
+    /// Only so far, and all else by default.
+    pub fn up_to(level: Level, evidence: Evidence) -> Self {
+        Self {
+            run: None,
+            all: false,
+            level,
+            evidence,
+            head: Vec::new(),
+            rebuild: false,
+            budget: REPLAY_SECONDS,
+            machine: Machine::default(),
+        }
+    }
+}
+
+/// Where an audit finds a run's data, and whom it trusts.
+#[derive(Debug, Clone, Args)]
+pub struct Evidence {
+    /// The competition's folder [default: where the run found it]
+    #[arg(long, value_name = "DIR")]
+    pub data: Option<PathBuf>,
+    /// The folder of an external data set (repeatable) [default: where the run found it]
+    #[arg(long = "input", value_name = "NAME=PATH")]
+    pub inputs: Vec<NamedPath>,
+    /// Require a signature by a key in this file, which has OpenSSH's format
+    #[arg(long, value_name = "FILE")]
+    pub allowed_signers: Option<PathBuf>,
+    /// Run the stored plugin, or compile its source, though it came from someone else
+    #[arg(long)]
+    pub trust_plugin: bool,
+}
