@@ -13,6 +13,7 @@ const REPLAY_SECONDS: u32 = 300;
 
 #[derive(Debug, Args)]
 #[group(skip)]
+#[command(mut_arg("threads", Machine::recorded_threads))]
 pub struct Options {
     /// The start of a run's id, or `latest`
     #[arg(required_unless_present = "all", conflicts_with = "all")]
@@ -25,7 +26,7 @@ pub struct Options {
     pub level: Level,
     #[command(flatten)]
     pub evidence: Evidence,
-    /// Require the history that `host head` once printed this for
+    /// Require that the history still holds what `host head` once printed
     #[arg(long, value_name = "DIGEST", value_delimiter = ',')]
     pub head: Vec<Digest>,
     /// Run a plugin compiled from the recorded source, in place of the stored one
@@ -34,7 +35,7 @@ pub struct Options {
     /// Seconds after which `replay` starts no further stretch
     #[arg(long, value_name = "SECONDS", default_value_t = REPLAY_SECONDS)]
     pub budget: u32,
-    #[command(flatten, next_help_heading = "In place of the recorded numerics")]
+    #[command(flatten)]
     pub machine: Machine,
 }
 
@@ -66,7 +67,7 @@ pub struct Evidence {
     /// Require a signature by a key in this file, which has OpenSSH's format
     #[arg(long, value_name = "FILE")]
     pub allowed_signers: Option<PathBuf>,
-    /// Run the stored plugin, or compile its source, though it came from someone else
+    /// Run the run's own code, though it came from someone else
     #[arg(long)]
     pub trust_plugin: bool,
 }

@@ -15,6 +15,7 @@ use crate::scratch::Scratch;
 use crate::terminal::{Answer, columns, duration};
 
 #[derive(Debug, Args)]
+#[command(mut_arg("demo", |it| it.help("Use generated data")))]
 pub struct Options {
     #[command(flatten)]
     pub solution: Solution,

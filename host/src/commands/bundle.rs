@@ -22,16 +22,16 @@ use crate::terminal::{Answer, columns};
 pub struct Export {
     /// The start of a run's id, or `latest`
     pub run: String,
-    /// The archive, which is a plain tar file. A pack is a folder, unless this ends in .tar
-    #[arg(long, value_name = "FILE")]
+    /// A tar file; with --for-predict a folder, unless it ends in .tar
+    #[arg(long, value_name = "PATH")]
     pub out: PathBuf,
     /// Pack host, the plugin, the final weights and their libraries, to predict offline
     #[arg(long)]
     pub for_predict: bool,
-    /// Pack libtorch's CUDA libraries too: some gigabytes
+    /// With --for-predict: pack libtorch's CUDA libraries too: some gigabytes
     #[arg(long, requires = "for_predict")]
     pub with_cuda: bool,
-    /// Run and pack the stored plugin, though it came from someone else
+    /// With --for-predict: run and pack the stored plugin, though it came from someone else
     #[arg(long, requires = "for_predict")]
     pub trust_plugin: bool,
 }

@@ -19,6 +19,8 @@ use crate::run::prediction::{Predictor, Wishes};
 use crate::terminal::{Answer, columns};
 
 #[derive(Debug, Args)]
+#[command(mut_arg("threads", Machine::recorded_threads))]
+#[command(mut_arg("memory_cache", |it| it.help("Room for the networks that are held at once [default: 4000]")))]
 pub struct Options {
     /// The start of a run's id, `latest`, or the folder of an `export --for-predict`
     pub run: String,
@@ -34,7 +36,7 @@ pub struct Options {
     /// Run the stored plugin, though it came from someone else
     #[arg(long)]
     pub trust_plugin: bool,
-    #[command(flatten, next_help_heading = "The machine; the threads are the run's by default")]
+    #[command(flatten)]
     pub machine: Machine,
 }
 

@@ -53,7 +53,7 @@ pub fn scores(report: &Report) -> String {
     };
     let of_inputs = report.inputs.iter().map(|scored| format!("rows of {}", row(scored)));
     let rows = report.scores.iter().map(row).chain(of_inputs);
-    let caveats =
-        (report.optimism.iter()).map(|why| format!("These scores are optimistic: {why}."));
+    let caveats = (!report.optimism.is_empty())
+        .then(|| format!("These scores are optimistic: {}.", report.optimism.join("; ")));
     columns([header.join("\t")].into_iter().chain(rows).chain(caveats)) + "\n"
 }

@@ -3,13 +3,14 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-use clap::Args;
 use clap::builder::BoolishValueParser;
+use clap::{Arg, Args};
 use host_abi::Numerics;
 
 pub const MOST_THREADS: u16 = 1024;
 
 #[derive(Debug, Clone, Default, Args)]
+#[command(next_help_heading = "The machine (only the first two change a result)")]
 pub struct Machine {
     /// auto, cpu, cuda (every visible card) or cuda:N
     #[arg(long, default_value = "auto")]
@@ -17,17 +18,17 @@ pub struct Machine {
     /// Compute threads of each task; changes the last bits [default: the cores, up to 8]
     #[arg(long, value_name = "N", value_parser = thread_count())]
     pub threads: Option<u16>,
-    /// Threads of each task that decode and augment; changes no result
+    /// Threads of each task that decode and augment [default: by the cores that it has]
     #[arg(long, value_name = "N", value_parser = thread_count())]
     pub loader_threads: Option<u16>,
-    /// Graphs, a joined optimizer and a copy stream; changes no result [default: on with a card]
+    /// CUDA graphs and other ways to keep a card busy [default: on with a card]
     #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new())]
     #[arg(hide_possible_values = true)]
     pub fast_paths: Option<bool>,
-    /// MB of decoded images that each task keeps in memory; changes no result [default: 4000]
+    /// Room for the prepared images that each task keeps in memory [default: 4000]
     #[arg(long, value_name = "MB")]
     pub memory_cache: Option<u32>,
-    /// MB of shrunken images that the store keeps; changes no result [default: 32000]
+    /// Room for the prepared images that are kept on disk [default: 32000]
     #[arg(long, value_name = "MB")]
     pub disk_cache: Option<u32>,
 }
@@ -35,6 +36,11 @@ pub struct Machine {
 impl Machine {
     pub fn cpu() -> Self {
         Self { device: Choice::Cpu, ..Self::default() }
+    }
+
+    /// Words `--threads` for a command that goes by [`like`](Self::like).
+    pub fn recorded_threads(threads: Arg) -> Arg {
+        threads.help("Compute threads of each task; changes the last bits [default: the run's]")
     }
 
     /// With the recorded threads, unless others are asked for.

@@ -40,13 +40,13 @@ pub struct Options {
     /// Train only this fold, counted from 0 (repeatable)
     #[arg(long = "fold", value_name = "N")]
     pub folds: Vec<u32>,
-    /// Check the recipe and show the plan; train nothing
+    /// Check the recipe and show the plan; it needs no data and trains nothing
     #[arg(long)]
     pub dry_run: bool,
     /// Tasks at once [default: as many as the cores or cards allow; on Slurm, 100]
     #[arg(long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
-    /// Seconds between the checkpoints that a killed training goes on from [default: 60 or more]
+    /// The pause between checkpoints [default: 60, or more where saving costs over 1%]
     #[arg(long, value_name = "SECONDS")]
     pub checkpoint_seconds: Option<u32>,
     #[command(flatten)]
@@ -98,10 +98,10 @@ pub struct Solution {
     /// The competition's folder, as Kaggle ships it
     #[arg(long, value_name = "DIR", conflicts_with = "demo")]
     pub data: Option<PathBuf>,
-    /// Use generated data; a run then takes the `demo` profile
+    /// Use generated data, and by default the `demo` profile
     #[arg(long)]
     pub demo: bool,
-    /// A variant of the recipe, such as `quick` [default: the published solution]
+    /// A variant of the recipe, such as `quick` [default: the recipe as it is written]
     #[arg(long, value_name = "NAME")]
     pub profile: Option<String>,
     /// Change a value of the recipe, such as `batch=16` or `folds.count=3` (repeatable)

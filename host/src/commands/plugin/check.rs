@@ -59,7 +59,7 @@ const REPLAY: Rule = (
 #[derive(Debug, Args)]
 pub struct Options {
     /// A plugin's folder, to check it with each recipe there; or one recipe, by name or path
-    #[arg(value_name = "DIR")]
+    #[arg(value_name = "DIR|SOLUTION")]
     subject: String,
     /// Change a value of the demo's recipe (repeatable)
     #[arg(long = "set", value_name = "KEY=VALUE")]
