@@ -61,6 +61,13 @@ pub fn last_words(mut file: &File) -> io::Result<String> {
     Ok(String::from_utf8_lossy(end.trim_ascii()).into_owned())
 }
 
+/// What the system refused, without the name of a temporary file.
+pub fn cause(error: &anyhow::Error) -> String {
+    error
+        .downcast_ref::<io::Error>()
+        .map_or_else(|| format!("{error:#}"), |it| it.kind().to_string())
+}
+
 /// Turns a missing file into `None`.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {

@@ -7,6 +7,7 @@ mod bundle;
 mod checks;
 mod cli;
 mod commands;
+mod destination;
 mod device;
 mod difference;
 mod error;
@@ -36,7 +37,16 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    let arguments = cli::Arguments::parse();
+    let arguments = match cli::Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(refusal) if refusal.use_stderr() && std::env::args_os().any(|it| it == "--json") => {
+            terminal::start_log(false);
+            let text = refusal.to_string();
+            let error = error::bad_input!("{}", text.trim_start_matches("error: ").trim_end());
+            return terminal::Answer::failure(&error).print(true);
+        }
+        Err(refusal) => refusal.exit(),
+    };
     terminal::start_log(arguments.verbose);
     let answer = (arguments.command.execute(arguments.root.as_deref()))
         .unwrap_or_else(|error| terminal::Answer::failure(&error));

@@ -14,6 +14,8 @@ const STORE_FOLDER: &str = "host-store";
 pub struct Root {
     pub folder: PathBuf,
     pub store: Store,
+    /// Whether it is thrown away, so that nobody will look at what is in it.
+    pub is_scratch: bool,
 }
 
 impl Root {
@@ -32,7 +34,7 @@ impl Root {
             return Err(bad_input!("{folder} is a file; --root takes a folder"));
         }
         let store = Store::new(folder.join(STORE_FOLDER));
-        Ok(Self { folder, store })
+        Ok(Self { folder, store, is_scratch: false })
     }
 
     pub fn registry(&self) -> PathBuf {

@@ -39,6 +39,7 @@ impl Scratch {
 
     fn inside(folder: TempDir) -> Result<Self> {
         let in_use = Lock::take(&folder.path().join(IN_USE), ACTIVITY)?;
-        Ok(Self { root: Root::find(Some(folder.path()))?, _folder: folder, _in_use: in_use })
+        let root = Root { is_scratch: true, ..Root::find(Some(folder.path()))? };
+        Ok(Self { root, _folder: folder, _in_use: in_use })
     }
 }

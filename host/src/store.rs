@@ -5,7 +5,7 @@ use std::io::Read;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use fs_err as fs;
 use host_abi::Digest;
 use host_abi::names::Network;
@@ -27,7 +27,13 @@ impl Store {
     /// Readies the store for writing. It returns a lock that keeps `host gc` out, and the cache of
     /// file digests.
     pub fn open(&self) -> Result<(Lock, Hashes)> {
-        let at_work = Lock::share(&self.lock_file("store"), "removing unused files")?;
+        let at_work =
+            Lock::share(&self.lock_file("store"), "removing unused files").map_err(|why| {
+                let (folder, cause) = (self.folder.display(), files::cause(&why));
+                anyhow!(
+                    "cannot write to {folder} ({cause}); give --root a folder that you can write to"
+                )
+            })?;
         let ignore = self.folder.join(".gitignore");
         if !ignore.exists() {
             files::write_whole(&ignore, b"*\n")?;

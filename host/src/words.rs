@@ -2,6 +2,8 @@
 
 /// The most items that one message lists.
 const LISTED: usize = 10;
+/// A name that is less alike than this is no slip of the fingers.
+const LEAST_LIKENESS: f64 = 0.75;
 
 /// The first few items, and the count of the others.
 pub fn listing(items: &[String]) -> String {
@@ -15,13 +17,12 @@ pub fn listing(items: &[String]) -> String {
 /// The error for a name that is none of the known ones.
 pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<&str> = known.into_iter().collect();
-    let likeness = |candidate: &str| strsim::jaro_winkler(&name.to_lowercase(), candidate);
-    let by_likeness = |a: &&&str, b: &&&str| likeness(a).total_cmp(&likeness(b));
-    match known.iter().max_by(by_likeness) {
-        Some(nearest) => format!(
-            "unknown {what} `{name}`; the nearest is `{nearest}` (known: {})",
-            known.join(", ")
-        ),
-        None => format!("unknown {what} `{name}`; there are none here"),
+    if known.is_empty() {
+        return format!("unknown {what} `{name}`; there are none here");
     }
+    let likeness = |candidate: &str| strsim::jaro_winkler(&name.to_lowercase(), candidate);
+    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let nearest = nearest.filter(|it| likeness(it) >= LEAST_LIKENESS);
+    let guess = nearest.map(|it| format!("; the nearest is `{it}`")).unwrap_or_default();
+    format!("unknown {what} `{name}`{guess} (known: {})", known.join(", "))
 }

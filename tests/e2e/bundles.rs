@@ -88,8 +88,7 @@ fn a_bundle_that_is_not_whole_is_refused_before_anything_is_written() {
     for (content, words) in [
         (&flipped[..], &["was changed"][..]),
         (&whole[..whole.len() / 2], &[]),
-        (b"", &["empty"]),
-        (b"text", &[]),
+        (b"entry.toml", &[]),
     ] {
         desk.write("bad.tar", content);
         refused(words);

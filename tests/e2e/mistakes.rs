@@ -53,6 +53,9 @@ fn a_bad_recipe_is_blamed_by_its_line() {
         refused(&desk, TINY, words);
     }
     desk.write("tiny.toml", &recipe);
+    refused(&desk, &format!("{TINY} --set epochs=1"), &["there is `stages.*.epochs`"]);
+    refused(&desk, &format!("{TINY} --set batch=big"), &["expected a whole number"]);
+    refused(&desk, &format!("{TINY} --set zzz=1"), &["unknown key `zzz` (known: "]);
     refused(&desk, &format!("{TINY} --set sise=8"), &["--set sise=8", "nearest is `size`"]);
     refused(&desk, &format!("{TINY} --set clean={{name='drop',share=0.1}}"), &["needs `teachers`"]);
 }

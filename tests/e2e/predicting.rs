@@ -119,9 +119,14 @@ fn any_folder_of_images_will_do_and_bad_input_is_named_before_anything_is_record
         desk.host(&format!("predict latest --data photos {options}")).ends(2, words);
     };
     refused("--out new.csv", &["has neither images nor a sample_submission.csv"]);
-    refused("--out photos", &["no place for a sheet"]);
-    refused("--out registry.toml", &["no place for a sheet"]);
+    refused("--out photos", &["no place for a file"]);
+    refused("--out registry.toml", &["no place for a file"]);
+    desk.write("labels.csv", "image_id,label\n007,3\n");
     refused("--out photos/notes.txt", &["one of the data's files"]);
+    for precious in ["labels.csv", "tiny.toml"] {
+        refused(&format!("--out {precious}"), &["exists and is no result"]);
+        refused(&format!("--out new.csv --probabilities {precious}"), &["exists and is no result"]);
+    }
     refused("--out tiny.toml/new.csv", &["cannot be written"]);
     refused("--out new.csv --probabilities ./new.csv", &["name one file"]);
     desk.write("photos/a, b.jpg", leaf(1, 2).encode_jpeg(80));

@@ -161,7 +161,8 @@ fn what_is_absent_or_changed_gets_a_plain_note() {
     assert_eq!(answer("--level replay")["audit"], "match");
     assert!(desk.read("report.html").contains("replay: "));
     desk.host("report latest --out tiny.toml").ends(2, &["exists and is no report"]);
-    desk.host("report latest --out leaves").ends(2, &["exists and is no report"]);
+    desk.host("report latest --out leaves").ends(2, &["no place for a file"]);
+    desk.host("report latest --out tiny.toml/page.html").ends(2, &["cannot be written"]);
     desk.host("report latest nothing").ends(2, &["no run's id starts with `nothing`"]);
 
     desk.write("cloned/registry.toml", desk.read("registry.toml"));

@@ -177,6 +177,15 @@ fn a_failed_jobs_error_and_log_reach_the_user() {
     said.ends(4, &["got no further", "--slurm-memory", "and ends:", "cut off by signal 9"]);
     assert_eq!(said.log.matches("submitting it again").count(), 2);
 
+    // One job fills the node, so the other folds are waiting when the first one diverges.
+    let diverging = "--set folds.count=8 --set stages.main.schedule.rate=1e30 --slurm-cpus 4";
+    run(diverging).ends(4, &["letting the running tasks finish"]);
+    let states = cluster.jobs("%T");
+    assert!(
+        states.contains(&"CANCELLED".into()) && !states.contains(&"PENDING".into()),
+        "{states:?}"
+    );
+
     desk.write("leaves/train_images/7.jpg", "no picture");
     run("").ends(2, &["7.jpg"]);
 

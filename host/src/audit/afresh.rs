@@ -13,7 +13,7 @@ use super::{Finding, Level, Options, Verdict};
 use crate::device::{Choice, MOST_THREADS, Machine};
 use crate::folder::Folder;
 use crate::recipe::Recipe;
-use crate::registry::Entry;
+use crate::registry::{Entry, Run};
 use crate::root::Root;
 use crate::run::{self, NamedPath, Planned, Session};
 use crate::scratch::Scratch;
@@ -28,11 +28,8 @@ fn score_tolerance(entry: &Entry) -> f64 {
 }
 
 /// `folders` are those at hand.
-pub fn check(
-    entry: &Entry,
-    folders: &BTreeMap<String, PathBuf>,
-    audit: &Options,
-) -> Result<Finding> {
+pub fn check(run: &Run, folders: &BTreeMap<String, PathBuf>, audit: &Options) -> Result<Finding> {
+    let entry = &run.entry;
     let unchecked = |why| Ok((Verdict::Unchecked, format!("its files are absent, and {why}")));
     if entry.lineage().next().is_some() || !sources::recipes()?.contains_key(&entry.solution) {
         return unchecked("only a built-in solution can do without; import its bundle".to_owned());
@@ -62,6 +59,7 @@ pub fn check(
             .map(|name| NamedPath { name: name.clone(), path: folders[name].clone() });
         (options.solution.data, options.inputs) = (Some(folders[DATA].clone()), inputs.collect());
     }
+    tracing::info!("making run {} again: {}", run.id.short(), entry.title());
     options.machine = recorded_machine(entry, recipe, &audit.machine, &scratch.root)?;
     let again = Planned::new(&scratch.root, &options)?.execute()?;
     Ok(judge(entry, &again.run.entry))

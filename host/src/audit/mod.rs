@@ -102,7 +102,7 @@ impl<'a> Auditor<'a> {
         let (found, remarks) = if self.root.store.object(run.entry.outputs).exists() {
             self.check_stored(run, signed)?
         } else {
-            let made = afresh::check(&run.entry, &self.folders(&run.entry), self.options)?;
+            let made = afresh::check(run, &self.folders(&run.entry), self.options)?;
             let signed = signed.into_iter().map(|finding| (Level::Files, finding));
             (signed.chain([(self.options.level, made)]).collect(), Vec::new())
         };

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 use host_abi::Digest;
 
 use super::Level;
@@ -13,13 +13,14 @@ const REPLAY_SECONDS: u32 = 300;
 
 #[derive(Debug, Args)]
 #[group(skip)]
+#[command(group = ArgGroup::new("runs").required(true))]
 #[command(mut_arg("threads", Machine::recorded_threads))]
 pub struct Options {
     /// The start of a run's id, or `latest`
-    #[arg(required_unless_present = "all", conflicts_with = "all")]
+    #[arg(group = "runs")]
     pub run: Option<String>,
     /// Audit every run
-    #[arg(long)]
+    #[arg(long, group = "runs")]
     pub all: bool,
     /// How far to go; each level includes those before it
     #[arg(long, default_value = "scores")]

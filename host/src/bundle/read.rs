@@ -11,7 +11,7 @@ use fs_err as fs;
 use host_abi::Digest;
 use rayon::prelude::*;
 
-use super::{ENTRY, FORMAT, OBJECTS, SIGNATURES, SUMMARY};
+use super::{ENTRY, FORMAT, OBJECTS, SIGNATURES, SUMMARY, is_one};
 use crate::error::bad_input;
 use crate::files;
 use crate::record::{self, RECORD_FORMAT, Record};
@@ -50,6 +50,11 @@ impl Place {
 
 /// The local entry, which is the run's own if it was made or imported here before.
 pub fn import(bundle: &Path, root: &Root) -> Result<Run> {
+    if !bundle.is_file() {
+        return Err(bad_input!("there is no file {}", bundle.display()));
+    } else if !is_one(bundle) {
+        return Err(bad_input!("{} is no bundle; `host export` writes one", bundle.display()));
+    }
     let contents = verify(bundle)
         .map_err(|why| bad_input!("{} is not a whole bundle: {why:#}", bundle.display()))?;
     let (Contents { run: foreign, record, objects, signatures }, store) = (contents, &root.store);
@@ -74,8 +79,14 @@ pub fn import(bundle: &Path, root: &Root) -> Result<Run> {
 pub(super) fn cite(foreign: Run, root: &Root) -> Result<Run> {
     root.store.put(foreign.table.as_bytes())?;
     let known = Registry::read(root)?.runs.into_iter().find(|run| run.first_id() == foreign.id);
-    let local = Entry { imported: Some(foreign.id), time: Entry::now()?, ..foreign.entry };
-    known.map_or_else(|| Registry::append(root, local), Ok)
+    if let Some(known) = known {
+        tracing::info!("run {} is recorded here already", foreign.id.short());
+        return Ok(known);
+    }
+    Registry::append(
+        root,
+        Entry { imported: Some(foreign.id), time: Entry::now()?, ..foreign.entry },
+    )
 }
 
 fn verify(bundle: &Path) -> Result<Contents> {

@@ -26,7 +26,7 @@ pub fn export(run: &Run, root: &Root, out: &Path) -> Result<usize> {
     let mut seen = BTreeSet::from_iter(run.entry.imported);
     artifacts.retain(|(_, digest)| seen.insert(*digest));
 
-    files::write_whole_with(&std::path::absolute(out)?, |file| {
+    files::write_whole_with(out, |file| {
         let mut archive = tar::Builder::new(file);
         append(&mut archive, ENTRY, entry.as_bytes())?;
         append(&mut archive, SUMMARY, summary::of(run, &record)?.as_bytes())?;

@@ -1,6 +1,5 @@
 //! `host bench`
 
-use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -23,8 +22,8 @@ pub struct Options {
     #[arg(long, value_name = "NAME")]
     pub member: Option<String>,
     /// The batch size [default: the member's, or less if memory is short]
-    #[arg(long, value_name = "N")]
-    pub batch: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub batch: Option<u32>,
     #[command(flatten)]
     pub machine: Machine,
 }
@@ -38,7 +37,7 @@ pub fn bench(options: &Options) -> Result<Answer> {
     let request = BenchRequest {
         recipe: session.recipe.for_plugin(),
         member: options.member.clone(),
-        batch: options.batch.map(usize::from),
+        batch: options.batch.map(|batch| batch as usize),
         manifest: scratch.root.store.object(data.manifest),
         data: data.path.clone(),
         cache: session.cache.clone(),

@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
+use host_abi::Digest;
 use serde_json::json;
 use walkdir::WalkDir;
 
 use super::summary;
 use crate::bundle;
 use crate::bundle::pack::{self, LAUNCHER};
+use crate::destination;
 use crate::device::Machine;
 use crate::error::bad_input;
 use crate::registry::{Registry, Run};
@@ -42,19 +44,15 @@ pub fn export(root: &Root, options: &Export) -> Result<Answer> {
         return export_pack(root, registry.find_trained(&options.run)?, options);
     }
     let (run, out) = (registry.find(&options.run)?, &options.out);
-    if out.exists() && !bundle::is_one(out) {
-        return Err(bad_input!(
-            "{} exists and is no bundle; give --out another file",
-            out.display()
-        ));
-    }
-    let artifacts = bundle::export(run, root, out)?;
-    for earlier in run.entry.lineage().map(|run| run.short()) {
+    let path = destination::check(out, "--out", "bundle", bundle::is_one)?;
+    let artifacts = bundle::export(run, root, &path)?;
+    summary::note_prediction(run, "export");
+    for earlier in run.entry.starts_from.iter().map(Digest::short) {
         tracing::info!("it took weights from run {earlier}; a whole audit needs that bundle too");
     }
-    let bytes = fs_err::metadata(out)?.len();
+    let (bytes, id) = (fs_err::metadata(path)?.len(), run.first_id().short());
     let text = format!(
-        "{} holds the run and its {artifacts} artifacts, in {:.1} MB\n",
+        "{} holds {id} and its {artifacts} artifacts, in {:.1} MB\n",
         out.display(),
         bytes as f64 / 1e6
     );
@@ -69,6 +67,8 @@ fn export_pack(root: &Root, run: &Run, options: &Export) -> Result<Answer> {
     if out.exists() {
         return Err(bad_input!("{shown} exists; remove it, or give --out a new name"));
     }
+    // A folder may be named with a slash at its end.
+    destination::check(out.components().as_path(), "--out", "pack", |_| false)?;
     let machine = &Machine::cpu();
     let wishes = Wishes { machine, trust_plugin: options.trust_plugin, probabilities: false };
     let flavour = if options.with_cuda { Flavour::Cuda } else { Flavour::Cpu };

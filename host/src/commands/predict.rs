@@ -1,9 +1,10 @@
 //! `host predict`
 
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
+use host_abi::Digest;
 use host_tables::Fingerprint;
 use serde_json::json;
 
@@ -11,12 +12,12 @@ use super::summary;
 use crate::bundle::pack;
 use crate::device::Machine;
 use crate::error::bad_input;
-use crate::files;
 use crate::folder::Folder;
 use crate::registry::Registry;
 use crate::root::Root;
 use crate::run::prediction::{Predictor, Wishes};
 use crate::terminal::{Answer, columns};
+use crate::{destination, files};
 
 #[derive(Debug, Args)]
 #[command(mut_arg("threads", Machine::recorded_threads))]
@@ -42,9 +43,20 @@ pub struct Options {
 
 pub fn predict(root: &Root, options: &Options) -> Result<Answer> {
     let (data, store) = (Folder::locate(&options.data, "--data")?, &root.store);
-    let out = destination(&options.out, "--out", &data)?;
-    let table = options.probabilities.as_ref().map(|it| destination(it, "--probabilities", &data));
-    let table = table.transpose()?;
+    // Labels look just like a submission, so only what the store still has may be replaced.
+    let is_stored = |file: &Path| Digest::of_file(file).is_ok_and(|it| store.object(it).exists());
+    let checked = |file: &PathBuf, option| {
+        if file.canonicalize().is_ok_and(|it| it.is_file() && it.starts_with(&data)) {
+            let file = file.display();
+            return Err(bad_input!(
+                "{file} is one of the data's files; give {option} another file"
+            ));
+        }
+        destination::check(file, option, "result of this root", is_stored)
+    };
+    let out = checked(&options.out, "--out")?;
+    let table =
+        options.probabilities.as_ref().map(|it| checked(it, "--probabilities")).transpose()?;
     if table.as_ref() == Some(&out) {
         return Err(bad_input!("--out and --probabilities name one file; give two"));
     }
@@ -75,23 +87,4 @@ pub fn predict(root: &Root, options: &Options) -> Result<Answer> {
     json["submission"] = json!(out);
     json["probabilities"] = json!(table);
     Ok(Answer::new(columns(lines), json))
-}
-
-/// The full path of a file to write, once it is sure that it can be written and harms nothing.
-fn destination(given: &Path, option: &str, data: &Path) -> Result<PathBuf> {
-    let refused = |why: &str| bad_input!("{} {why}; give {option} another file", given.display());
-    let path = given.canonicalize().or_else(|_| path::absolute(given))?;
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    if Root::owns(&name)
-        || given.to_string_lossy().ends_with('/')
-        || path.exists() && !path.is_file()
-    {
-        return Err(refused("is no place for a sheet"));
-    }
-    if path.exists() && path.starts_with(data) {
-        return Err(refused("is one of the data's files"));
-    }
-    let trial = files::make_parent(&path).and_then(|folder| Ok(tempfile::tempfile_in(folder)?));
-    trial.map_err(|why| refused(&format!("cannot be written ({why:#})")))?;
-    Ok(path)
 }

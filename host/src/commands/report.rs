@@ -4,12 +4,11 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::audit::{self, Auditor, Verdict};
-use crate::error::bad_input;
-use crate::files;
 use crate::registry::{Registry, Run};
 use crate::report::{self, Subject};
 use crate::root::Root;
 use crate::terminal::Answer;
+use crate::{destination, files};
 
 pub fn report(root: &Root, options: &report::Options) -> Result<Answer> {
     let (registry, out) = (Registry::read_and_warn(root)?, &options.out);
@@ -18,10 +17,7 @@ pub fn report(root: &Root, options: &report::Options) -> Result<Answer> {
         let run = registry.find_trained(name)?;
         runs.extend(runs.iter().all(|other| other.id != run.id).then_some(run));
     }
-    if out.exists() && !report::is_replaceable(out) {
-        let out = out.display();
-        return Err(bad_input!("{out} exists and is no report; give --out another file"));
-    }
+    let path = destination::check(out, "--out", "report", report::is_one)?;
 
     let audit = audit::Options::up_to(options.level, options.evidence.clone());
     let checks = audit::check_registry(&registry, &[]);
@@ -29,7 +25,7 @@ pub fn report(root: &Root, options: &report::Options) -> Result<Answer> {
     let gather = |run| Subject::gather(run, root, &mut auditor, &checks, options);
     let subjects = runs.iter().copied().enumerate().map(gather).collect::<Result<Vec<_>>>()?;
     let page = report::page(&subjects);
-    files::write_whole(&std::path::absolute(out)?, page.as_bytes())?;
+    files::write_whole(&path, page.as_bytes())?;
 
     for subject in &subjects {
         let run = subject.run.id.short();

@@ -14,7 +14,9 @@ pub fn runs(root: &Root) -> Result<Answer> {
         let (id, time, result) = (id.short(), entry.time, entry.result.short());
         format!("{id}\t{time}\t{title}\t{score}\t{result}\t{}", remarks.join(", "))
     };
-    let header = if runs.is_empty() {
+    let header = if !root.folder.exists() {
+        format!("There is no folder {}; check --root.", root.folder.display())
+    } else if runs.is_empty() {
         format!("No run is recorded in {}.", root.folder.display())
     } else {
         "RUN\tTIME\tSOLUTION\tSCORE\tRESULT\tREMARKS".to_owned()

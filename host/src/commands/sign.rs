@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 
+use super::summary;
 use crate::error::bad_input;
 use crate::registry::Registry;
 use crate::root::Root;
@@ -16,6 +17,7 @@ pub fn sign(root: &Root, name: &str, key: &Path) -> Result<Answer> {
     let run = registry.find(name)?;
     let signatures = Signatures::of(run, root);
     let (signature, statement) = (signatures.sign(key)?, signatures.statement_file());
+    summary::note_prediction(run, "sign");
     let lines = [
         format!("statement\t{}", statement.display()),
         format!("signature\t{}", signature.display()),

@@ -1,6 +1,6 @@
 //! How `run`, `runs` and `show` describe a run.
 
-use host_abi::{FastPaths, Report, Scored};
+use host_abi::{Digest, FastPaths, Report, Scored};
 use serde_json::{Value, json};
 
 use crate::registry::Run;
@@ -28,6 +28,16 @@ pub fn lines(Run { id, entry, .. }: &Run) -> Vec<String> {
         lines.push(format!("remarks\t{}", remarks.join(", ")));
     }
     lines
+}
+
+/// `latest` may be a prediction where the user meant its run.
+pub fn note_prediction(run: &Run, command: &str) {
+    if let Some(trained) = run.entry.predicts.as_ref().map(Digest::short) {
+        let id = run.id.short();
+        tracing::info!(
+            "{id} is a prediction; for the run that it used, `host {command} {trained}` too"
+        );
+    }
 }
 
 /// A tab-separated line, unless none was tried.

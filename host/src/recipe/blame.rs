@@ -30,6 +30,10 @@ pub fn error(tree: &Node, path: &[String], message: &str) -> anyhow::Error {
         let is_the_key = path.last().is_some_and(|key| key == name);
         let deeper = node.search(&|table| table.get(name));
         let culprit = deeper.filter(|_| !is_the_key).unwrap_or(node);
+        let table = nearest(tree, &path[..path.len() - usize::from(is_the_key)]);
+        if let Some(place) = table.deeper_place_of(name).filter(|_| is_the_key) {
+            return culprit.origin.error(format!("unknown key `{name}` here; there is `{place}`"));
+        }
         // `--set` takes what is no top-level key for a member's.
         let may_be_top = path.len() == 3 && path[0] == "members" && is_the_key;
         let top = TOP_KEYS.into_iter().filter(|_| may_be_top);
@@ -44,6 +48,7 @@ pub fn error(tree: &Node, path: &[String], message: &str) -> anyhow::Error {
 
 /// The message after the line and the path, with a list's items called by their names.
 fn described(tree: &Node, path: &[String], message: &str) -> anyhow::Error {
+    let message = in_plain_words(message);
     let label = |depth: usize| {
         let key = path[depth].as_str();
         let name = nearest(tree, &path[..=depth]).get("name").and_then(Node::text);
@@ -55,5 +60,18 @@ fn described(tree: &Node, path: &[String], message: &str) -> anyhow::Error {
         origin.error(message)
     } else {
         origin.error(format!("{}: {message}", keys.join(".")))
+    }
+}
+
+/// serde calls numbers by Rust's types.
+fn in_plain_words(message: &str) -> String {
+    let (start, wanted) = message.rsplit_once("expected ").unwrap_or_default();
+    match wanted {
+        "u8" | "u16" | "u32" | "u64" | "usize" => {
+            format!("{start}expected a whole number, 0 or more")
+        }
+        "i32" | "i64" => format!("{start}expected a whole number"),
+        "f32" | "f64" => format!("{start}expected a number"),
+        _ => message.to_owned(),
     }
 }

@@ -210,6 +210,19 @@ impl Node {
         })
     }
 
+    /// The dotted path of a key that lies not in this table but further down, with `*` for a list's items.
+    pub fn deeper_place_of(&self, key: &str) -> Option<String> {
+        let within = |name: &str, part: &Self| {
+            let rest = part.fields().is_ok_and(|it| it.contains_key(key)).then(|| key.to_owned());
+            Some(format!("{name}.{}", rest.or_else(|| part.deeper_place_of(key))?))
+        };
+        match &self.shape {
+            Shape::Table(fields) => fields.iter().find_map(|(name, field)| within(name, field)),
+            Shape::List(items) => items.iter().find_map(|item| within("*", item)),
+            Shape::Scalar(_) => None,
+        }
+    }
+
     pub fn to_json(&self) -> Value {
         match &self.shape {
             Shape::Scalar(value) => value.clone(),

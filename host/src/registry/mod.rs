@@ -7,7 +7,7 @@ mod entry;
 
 use std::collections::BTreeSet;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fs_err as fs;
@@ -32,12 +32,14 @@ pub struct Registry {
     pub runs: Vec<Run>,
     /// Edited lines and missing parents.
     pub damage: Vec<String>,
+    /// The root's, for messages.
+    folder: PathBuf,
 }
 
 impl Registry {
     pub fn read(root: &Root) -> Result<Self> {
         let bytes = files::if_present(fs::read(root.registry()))?.unwrap_or_default();
-        Self::parse(&String::from_utf8_lossy(&bytes))
+        Ok(Self { folder: root.folder.clone(), ..Self::parse(&String::from_utf8_lossy(&bytes))? })
     }
 
     /// Reads the registry for a command that is not an audit.
@@ -77,9 +79,15 @@ impl Registry {
 
     /// The run whose id starts with `name`, or the newest for `latest`.
     pub fn find(&self, name: &str) -> Result<&Run> {
-        if name == "latest" {
-            let latest = self.heads().max_by_key(|run| run.entry.time);
-            return latest.ok_or_else(|| bad_input!("no run is recorded here; check --root"));
+        let latest = || self.heads().max_by_key(|run| run.entry.time);
+        if name.is_empty() {
+            return Err(bad_input!(
+                "the run's name is empty; give the start of its id, or `latest`"
+            ));
+        } else if name == "latest" || self.runs.is_empty() {
+            let folder = self.folder.display();
+            return latest()
+                .ok_or_else(|| bad_input!("no run is recorded in {folder}; check --root"));
         }
         let prefix = name.to_lowercase();
         let matching = |id: fn(&Run) -> Digest| {

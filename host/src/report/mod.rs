@@ -62,10 +62,9 @@ pub fn page(subjects: &[Subject<'_>]) -> String {
     page.into_string()
 }
 
-/// Whether a file is an earlier page or empty, so that replacing it loses nothing.
-pub fn is_replaceable(file: &Path) -> bool {
+/// Whether a file starts as a page of ours does.
+pub fn is_one(file: &Path) -> bool {
     let mut start = Vec::new();
-    file.is_file()
-        && fs_err::File::open(file).and_then(|it| it.take(256).read_to_end(&mut start)).is_ok()
-        && (start.is_empty() || String::from_utf8_lossy(&start).contains(GENERATOR))
+    fs_err::File::open(file).and_then(|it| it.take(256).read_to_end(&mut start)).is_ok()
+        && String::from_utf8_lossy(&start).contains(GENERATOR)
 }

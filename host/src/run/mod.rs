@@ -59,7 +59,7 @@ impl<'a> Planned<'a> {
         let reuse = options.reuse.as_ref().filter(|_| !options.dry_run);
         let donor = reuse.map(|run| Donor::find(run, &registry, root)).transpose()?;
 
-        let jobs = options.jobs.map(usize::from);
+        let jobs = options.jobs.map(|jobs| jobs as usize);
         let mut session = match slurm::Resources::of(&options.cluster, &options.machine)? {
             Some(resources) => Session::on_cluster(root, recipe, resources, jobs)?,
             None => Session::open(root, recipe, &options.machine, jobs)?,

@@ -1,6 +1,5 @@
 //! The options of `host run`, and their way into an entry and back out of it.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -44,8 +43,8 @@ pub struct Options {
     #[arg(long)]
     pub dry_run: bool,
     /// Tasks at once [default: as many as the cores or cards allow; on Slurm, 100]
-    #[arg(long, value_name = "N")]
-    pub jobs: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub jobs: Option<u32>,
     /// The pause between checkpoints [default: 60, or more where saving costs over 1%]
     #[arg(long, value_name = "SECONDS")]
     pub checkpoint_seconds: Option<u32>,

@@ -66,7 +66,7 @@ impl Runner<'_> {
                 count();
                 return Ok(finished);
             }
-            if task.trains {
+            if self.is_watched(task) {
                 let folder = self.session.root.store.tensorboard();
                 first_training.call_once(|| {
                     tracing::info!(
@@ -122,6 +122,10 @@ impl Runner<'_> {
         Workplace(self.session.root.store.workplaces().join(key.to_string()))
     }
 
+    fn is_watched(&self, task: &Task) -> bool {
+        task.trains && !self.session.root.is_scratch
+    }
+
     fn events(&self, task: &Task, key: Digest) -> PathBuf {
         let Session { root, recipe, .. } = self.session;
         let profile = recipe.profile.as_ref().map(|it| format!(".{it}")).unwrap_or_default();
@@ -155,7 +159,7 @@ impl Runner<'_> {
         let location = |(name, folder): (&String, &Folder)| (name.clone(), folder.path.clone());
         let folders = self.folders.iter().map(location).collect();
         let mut request = self.session.request(task, paths, folders, &workplace);
-        request.events = task.trains.then(|| self.events(task, key));
+        request.events = self.is_watched(task).then(|| self.events(task, key));
         let Performed { outputs, files: written, seconds } =
             self.session.perform(task, key, request, &workplace)?;
 

@@ -43,7 +43,10 @@ pub fn new(given: &Path) -> Result<Answer> {
         format!("plugin\t{name}"),
         format!("source\t{}", given.join("src/lib.rs").display()),
         format!("recipe\t{}", shown.display()),
-        "\nTry the recipe with `host run RECIPE --demo`, then set its [data] for yours.".to_owned(),
+        format!(
+            "\nTry `host run {} --demo`, then set the recipe's [data] for yours.",
+            shown.display()
+        ),
     ];
     Ok(Answer::new(columns(lines), json!({ "plugin": name, "solution": folder.join(recipe) })))
 }

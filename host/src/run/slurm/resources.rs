@@ -1,6 +1,5 @@
 //! What each job asks of Slurm.
 
-use std::num::NonZeroU16;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -53,8 +52,8 @@ pub struct Options {
     #[arg(long = "slurm-gpu", value_name = "TYPE")]
     gpu: Option<String>,
     /// A job's CPUs [default: --threads, else this machine's cores, up to 8]
-    #[arg(long = "slurm-cpus", value_name = "N")]
-    cpus: Option<NonZeroU16>,
+    #[arg(long = "slurm-cpus", value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    cpus: Option<u16>,
     /// A job's memory, such as 32G [default: the cluster's]
     #[arg(long = "slurm-memory", value_name = "SIZE")]
     memory: Option<String>,
@@ -101,7 +100,7 @@ impl Resources {
         let usual = device::cores().min(MOST_DEFAULT_THREADS) as u16;
         // On a card the loaders take the CPUs, and `--threads` says nothing of their number.
         let needed = if card.is_some() { machine.loader_threads } else { machine.threads };
-        let cpus = options.cpus.map(u16::from).or(needed).unwrap_or(usual);
+        let cpus = options.cpus.or(needed).unwrap_or(usual);
         let (threads, loaders) = match card {
             Some(_) => (1, Some(cpus.min(MOST_THREADS))),
             None => (cpus.min(MOST_DEFAULT_THREADS as u16), None),

@@ -58,7 +58,8 @@ pub fn cancel(ids: &[u64], only_pending: bool) -> Result<()> {
 
 /// Whether any node of these partitions, or else of the default one, has a GPU.
 pub fn has_cards(partitions: Option<&str>) -> Result<bool> {
-    let listing = output(tool("sinfo").args(["--all", "--noheader", "--format=%P|%G"]))?;
+    let listing = output(tool("sinfo").args(["--all", "--noheader", "--format=%P|%G"]))
+        .context("Slurm does not answer; start this on a login node, or leave out --executor")?;
     let is_meant = |name: &str| match partitions {
         Some(names) => names.split(',').any(|it| it == name.trim_end_matches('*')),
         None => name.ends_with('*'),

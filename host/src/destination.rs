@@ -1,0 +1,36 @@
+//! A file that the user names for a command to write.
+
+use std::path::{self, Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::error::bad_input;
+use crate::files;
+use crate::root::Root;
+
+/// Its full path, once it is sure that it can be written and that nothing is lost by that.
+///
+/// A file with content is replaced only if it `is_one` of that `kind`, such as a report.
+pub fn check(
+    given: &Path,
+    option: &str,
+    kind: &str,
+    is_one: impl FnOnce(&Path) -> bool,
+) -> Result<PathBuf> {
+    let refused = |why: &str| bad_input!("{} {why} give {option} another file", given.display());
+    let path = given.canonicalize().or_else(|_| path::absolute(given))?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let found = path.metadata().ok();
+    if Root::owns(&name)
+        || given.to_string_lossy().ends_with('/')
+        || found.as_ref().is_some_and(|it| !it.is_file())
+    {
+        return Err(refused("is no place for a file;"));
+    }
+    if found.is_some_and(|file| file.len() > 0) && !is_one(&path) {
+        return Err(refused(&format!("exists and is no {kind}; remove it, or")));
+    }
+    let trial = files::make_parent(&path).and_then(|folder| Ok(tempfile::tempfile_in(folder)?));
+    trial.map_err(|why| refused(&format!("cannot be written ({});", files::cause(&why))))?;
+    Ok(path)
+}
