@@ -29,9 +29,8 @@ impl Root {
             let found = here.ancestors().find(has_registry);
             found.unwrap_or(&here).to_owned()
         };
-        if folder.is_file() {
-            let folder = folder.display();
-            return Err(bad_input!("{folder} is a file; --root takes a folder"));
+        if let Some(file) = folder.ancestors().find(|it| it.is_file()) {
+            return Err(bad_input!("{} is a file; --root takes a folder", file.display()));
         }
         let store = Store::new(folder.join(STORE_FOLDER));
         Ok(Self { folder, store, is_scratch: false })

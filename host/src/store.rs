@@ -161,11 +161,7 @@ impl Store {
 
     /// The generated data with this key.
     pub fn demo(&self, key: Digest) -> PathBuf {
-        self.demos().join(key.short())
-    }
-
-    pub fn demos(&self) -> PathBuf {
-        self.folder.join("demo")
+        self.folder.join("demo").join(key.short())
     }
 
     /// Holds only what can be made again.

@@ -49,7 +49,9 @@ fn runs_are_listed_and_found_from_a_folder_below_the_root() {
     desk.host("show latest --root leaves").ends(2, &["no run is recorded in", "leaves"]);
     desk.host("import absent.tar").ends(2, &["there is no file absent.tar"]);
     desk.host("import tiny.toml").ends(2, &["tiny.toml is no bundle"]);
-    desk.host(&format!("run {TINY} --root tiny.toml/below")).ends(4, &["give --root"]);
+    desk.host(&format!("run {TINY} --root tiny.toml/below")).ends(2, &["tiny.toml is a file"]);
+    desk.write("blocked/host-store", "no folder");
+    desk.host(&format!("run {TINY} --root blocked")).ends(4, &["give --root"]);
     for line in ["audit --json", "run cassava --jobs 0 --json", "--json nothing"] {
         let said = desk.host(line);
         let answer: serde_json::Value = serde_json::from_str(&said.ends(2, &[]).out).unwrap();

@@ -5,7 +5,7 @@ use std::process::Command;
 use host_testing::succeed;
 use serde_json::json;
 
-use crate::leaves::{self, EVERY_OPTION, TINY};
+use crate::leaves::{self, DIVERGING, EVERY_OPTION, TINY};
 use crate::support::built;
 
 #[test]
@@ -26,9 +26,7 @@ fn they_change_no_file_of_a_training_and_the_record_names_them() {
 #[test]
 fn a_loss_that_is_no_number_stops_them_too() {
     let desk = leaves::desk();
-    let reckless = "--set optimizer.name=sgd --set stages.main.schedule.rate=100 \
-                    --set normalize={mean=[0],std=[1e-6]} --set precision=float16";
-    desk.host(&format!("run {TINY} --fold 0 {reckless} --fast-paths on"))
+    desk.host(&format!("run {TINY} --fold 0 {DIVERGING} --fast-paths on"))
         .ends(4, &["the loss is NaN at step 1, in epoch 1"]);
     assert!(!desk.path("registry.toml").exists());
 }

@@ -124,6 +124,11 @@ impl User {
         self.host("plugin build birds").ends(0, &["libbirds.so"]);
         assert!(self.desk.read("birds/.host/recipe.schema.json").contains("label_column"));
         self.host("run birds/birds.toml --set plugin=birds --dry-run").ends(0, &["train/first"]);
+        // The recipe says `plugin = "."`, and a root that has moved is trusted no longer.
+        let brief = "--demo --fold 0 --threads 1 --set stages.*.epochs=1";
+        self.host(&format!("run birds/birds.toml {brief} --root here")).ends(0, &[]);
+        fs::rename(self.desk.path("here"), self.desk.path("there")).unwrap();
+        self.host("audit latest --level predictions --root there").ends(0, &["stands in"]);
 
         self.desk.edit("birds/src/lib.rs", "impl Data for", "impl Date for");
         self.host("run birds/birds.toml --demo").ends(2, &["`Date`", "does not compile"]);

@@ -16,6 +16,10 @@ pub const EVERY_OPTION: &str = "--set accumulate=2 --set clip=5 --set mix.name=m
     {name='second',epochs=2,keep='best',trains='heads',optimizer.name='sgd',schedule={}},\
     {name='third',epochs=2,average=0.5,optimizer.name='radam',schedule.decay.name='cosine'}]";
 
+/// The first step's loss is no number.
+pub const DIVERGING: &str = "--set optimizer.name=sgd --set stages.main.schedule.rate=100 \
+                             --set normalize={mean=[0],std=[1e-6]} --set precision=float16";
+
 const RECIPE: &str = r#"plugin = "cassava"
 seed = 1
 folds = { name = "stratified", count = 2 }

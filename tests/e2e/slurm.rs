@@ -7,7 +7,7 @@ use std::process::{Child, Stdio};
 
 use crate::cards;
 use crate::cluster::{Cluster, until};
-use crate::leaves::{self, TINY};
+use crate::leaves::{self, DIVERGING, TINY};
 use crate::support::{Desk, Said, signal};
 
 const SLURM: &str = "--executor slurm --threads 1";
@@ -178,8 +178,8 @@ fn a_failed_jobs_error_and_log_reach_the_user() {
     assert_eq!(said.log.matches("submitting it again").count(), 2);
 
     // One job fills the node, so the other folds are waiting when the first one diverges.
-    let diverging = "--set folds.count=8 --set stages.main.schedule.rate=1e30 --slurm-cpus 4";
-    run(diverging).ends(4, &["letting the running tasks finish"]);
+    run(&format!("{DIVERGING} --set folds.count=8 --slurm-cpus 4"))
+        .ends(4, &["letting the running tasks finish"]);
     let states = cluster.jobs("%T");
     assert!(
         states.contains(&"CANCELLED".into()) && !states.contains(&"PENDING".into()),

@@ -34,6 +34,7 @@ use crate::words::listing;
 pub fn check_registry(registry: &Registry, pinned: &[Digest]) -> Vec<Check> {
     let mut findings = vec![match (registry.runs.len(), &registry.damage[..]) {
         (0, []) => (Verdict::Unchecked, "no run is recorded here".to_owned()),
+        (1, []) => (Verdict::Match, "the registry's one id".to_owned()),
         (count, []) => (Verdict::Match, format!("the registry's {count} ids and their parents")),
         (_, damage) => (Verdict::Mismatch, listing(damage)),
     }];

@@ -13,6 +13,9 @@ use crate::setup::libtorch;
 use crate::sources;
 use crate::terminal::{duration, printable};
 
+const TRUST: &str = "Your installed plugin of this name does the work, here and in predicting. With \
+    `--trust-plugin` the bundle's own does, which is native code with all your rights.\n\n";
+
 pub fn of(run: &Run, record: &Record) -> Result<String> {
     let (entry, id) = (&run.entry, run.first_id());
     let mut facts = vec![
@@ -27,6 +30,7 @@ pub fn of(run: &Run, record: &Record) -> Result<String> {
         format!("host {}, libtorch {}", record.host, libtorch::VERSION),
         format!("plugin {}", entry.plugin),
     ];
+    versions.push(format!("the whole recipe, as JSON: objects/{}", entry.recipe));
     versions
         .extend(entry.source.map(|source| format!("its source, a tar archive: objects/{source}")));
     versions.extend(
@@ -69,7 +73,11 @@ pub fn of(run: &Run, record: &Record) -> Result<String> {
                 predict(entry.predicts.unwrap_or(id)),
             ],
         ),
-        section("To check", "", [format!("host audit {} --level {level} --data DATA", id.short())]),
+        section(
+            "To check",
+            TRUST,
+            [format!("host audit {} --level {level} --data DATA", id.short())],
+        ),
         section("The submission", "", [format!("objects/{submission}")]),
     ];
     Ok(format!("# A run of host\n{}", sections.concat()))

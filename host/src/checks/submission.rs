@@ -1,22 +1,25 @@
 //! Whether a demo's submission is laid out like its sample.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use csv::StringRecord;
-use walkdir::WalkDir;
+use host_abi::Digest;
+use serde::Deserialize;
 
 use super::{Check, Demo};
 use crate::root::Root;
 
 impl Demo {
-    /// Whether the submission has the header and the row names of the sample in the demo's data.
-    pub fn submits(&self) -> Check {
+    /// Whether the submission has the header and the row names of `sample` in the demo's data.
+    pub fn submits(&self, sample: &str) -> Check {
         let check = || {
             let file = self.answer["submission"].as_str().context("the run names no submission")?;
             let own = rows(Path::new(file)).context("the submission is no valid CSV")?;
-            let demos = Root::find(Some(&self.runs.root("first")))?.store.demos();
-            let sample = find_sample(&demos).map(|sample| rows(&sample)).transpose()?;
+            let root = Root::find(Some(&self.runs.root("first")))?;
+            let data = root.store.location(Digest::deserialize(&self.answer["data"])?);
+            let sample = data.context("the demo's data is gone")?.join(sample);
+            let sample = sample.is_file().then(|| rows(&sample)).transpose()?;
             Ok(Check::new(true, compare(&own, sample.as_deref())?))
         };
         Check::of(check())
@@ -27,18 +30,6 @@ impl Demo {
 fn rows(file: &Path) -> Result<Vec<StringRecord>> {
     let reader = csv::ReaderBuilder::new().has_headers(false).from_path(file)?;
     Ok(reader.into_records().collect::<Result<_, _>>()?)
-}
-
-fn find_sample(demos: &Path) -> Option<PathBuf> {
-    // Each demo's folder holds the competition's, and one for each input.
-    let files = WalkDir::new(demos).min_depth(3).max_depth(3).sort_by_file_name();
-    files.into_iter().flatten().map(walkdir::DirEntry::into_path).find(|file| {
-        file.parent().is_some_and(|folder| folder.ends_with(host_abi::DATA))
-            && file.extension().is_some_and(|it| it == "csv")
-            && file
-                .file_stem()
-                .is_some_and(|it| it.to_string_lossy().to_lowercase().contains("submission"))
-    })
 }
 
 fn compare(own: &[StringRecord], sample: Option<&[StringRecord]>) -> Result<String> {

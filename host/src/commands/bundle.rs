@@ -18,7 +18,7 @@ use crate::registry::{Registry, Run};
 use crate::root::Root;
 use crate::run::prediction::{Predictor, Wishes};
 use crate::setup::libtorch::Flavour;
-use crate::terminal::{Answer, columns};
+use crate::terminal::{Answer, columns, size};
 
 #[derive(Debug, Args)]
 pub struct Export {
@@ -51,11 +51,8 @@ pub fn export(root: &Root, options: &Export) -> Result<Answer> {
         tracing::info!("it took weights from run {earlier}; a whole audit needs that bundle too");
     }
     let (bytes, id) = (fs_err::metadata(path)?.len(), run.first_id().short());
-    let text = format!(
-        "{} holds {id} and its {artifacts} artifacts, in {:.1} MB\n",
-        out.display(),
-        bytes as f64 / 1e6
-    );
+    let text =
+        format!("{} holds {id} and its {artifacts} artifacts, in {}\n", out.display(), size(bytes));
     Ok(Answer::new(
         text,
         json!({ "run": run.first_id(), "out": out, "artifacts": artifacts, "bytes": bytes }),
@@ -77,10 +74,10 @@ fn export_pack(root: &Root, run: &Run, options: &Export) -> Result<Answer> {
     let files = WalkDir::new(out).into_iter().flatten().filter(|it| it.file_type().is_file());
     let bytes: u64 = files.filter_map(|file| Some(file.metadata().ok()?.len())).sum();
     let text = format!(
-        "{shown} holds all that run {} needs to predict, in {:.1} MB\n\
+        "{shown} holds all that run {} needs to predict, in {}\n\
          to use it: sh FOLDER/{LAUNCHER} --data DIR --out submission.csv\n",
         run.id.short(),
-        bytes as f64 / 1e6
+        size(bytes)
     );
     Ok(Answer::new(text, json!({ "run": run.first_id(), "out": out, "bytes": bytes })))
 }

@@ -7,7 +7,7 @@ use crate::audit::{self, Auditor, Verdict};
 use crate::registry::{Registry, Run};
 use crate::report::{self, Subject};
 use crate::root::Root;
-use crate::terminal::Answer;
+use crate::terminal::{Answer, size};
 use crate::{destination, files};
 
 pub fn report(root: &Root, options: &report::Options) -> Result<Answer> {
@@ -42,7 +42,7 @@ pub fn report(root: &Root, options: &report::Options) -> Result<Answer> {
     let about = |it: &Subject<'_>| json!({ "run": it.run.id, "audit": it.verdict(), "pictures": it.pictures_shown(), "notes": it.notes() });
     let runs: Vec<_> = subjects.iter().map(about).collect();
     Ok(Answer::new(
-        format!("{} holds the report, in {:.1} MB\n", out.display(), page.len() as f64 / 1e6),
+        format!("{} holds the report, in {}\n", out.display(), size(page.len() as u64)),
         json!({ "out": out, "bytes": page.len(), "runs": runs }),
     ))
 }

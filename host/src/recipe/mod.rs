@@ -18,7 +18,7 @@ use serde_json::Value;
 use self::node::{Node, Origin, Shape};
 use crate::error::bad_input;
 use crate::registry::Entry;
-use crate::sources;
+use crate::sources::{self, Sources};
 use crate::store::Store;
 use crate::words::unknown;
 
@@ -99,11 +99,17 @@ impl Recipe {
         Self::resolve(&name, tree, profile, changes)
     }
 
-    /// The recipe of a run, as the store has it.
+    /// The recipe of a run, as the store has it. Its `plugin` is the crate's name where the run's
+    /// source tells that, since a path means nothing here.
     pub fn recorded(entry: &Entry, store: &Store) -> Result<Self> {
         let json = store.get_json(entry.recipe)?;
         let origin = Origin { place: "the recorded recipe".into(), folder: Path::new("").into() };
-        Self::resolve(&entry.solution, Node::from_json(json, &origin), None, &[])
+        let mut recipe = Self::resolve(&entry.solution, Node::from_json(json, &origin), None, &[])?;
+        let source = entry.source.and_then(|source| Sources::read(&store.get(source).ok()?).ok());
+        if let Some([only]) = source.map(|source| source.plugins()).as_deref() {
+            recipe.plugin.clone_from(only);
+        }
+        Ok(recipe)
     }
 
     fn resolve(

@@ -79,14 +79,14 @@ impl Registry {
 
     /// The run whose id starts with `name`, or the newest for `latest`.
     pub fn find(&self, name: &str) -> Result<&Run> {
-        let latest = || self.heads().max_by_key(|run| run.entry.time);
+        let folder = self.folder.display();
         if name.is_empty() {
             return Err(bad_input!(
                 "the run's name is empty; give the start of its id, or `latest`"
             ));
-        } else if name == "latest" || self.runs.is_empty() {
-            let folder = self.folder.display();
-            return latest()
+        } else if name == "latest" {
+            let latest = self.heads().max_by_key(|run| run.entry.time);
+            return latest
                 .ok_or_else(|| bad_input!("no run is recorded in {folder}; check --root"));
         }
         let prefix = name.to_lowercase();
@@ -104,7 +104,7 @@ impl Registry {
         }
         match found[..] {
             [run] => Ok(run),
-            [] => Err(bad_input!("no run's id starts with `{name}`; see `host runs`")),
+            [] => Err(bad_input!("no run's id starts with `{name}` in {folder}; see `host runs`")),
             _ => Err(bad_input!("several ids start with `{name}`; give more digits")),
         }
     }

@@ -38,7 +38,8 @@ impl<'a> Workshop<'a> {
 
     /// The bytes of a plugin's library, or `None` after cargo has shown why it does not compile.
     pub fn compile(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        tracing::info!("building the {name} plugin; a machine's first build takes some minutes");
+        let wait = if self.target.exists() { "" } else { "; this first build takes some minutes" };
+        tracing::info!("building the {name} plugin{wait}");
         // Cargo puts no hash in a plugin's file name. Where a checkout shares the target folder,
         // each build would take the other's library for its own, unless that is gone.
         let made = self.target.join("release/deps").join(file_name(name));

@@ -57,6 +57,15 @@ pub fn columns(lines: impl IntoIterator<Item = String>) -> String {
     String::from_utf8_lossy(&table.into_inner().unwrap_or_default()).into_owned()
 }
 
+/// A number of bytes in its most telling unit.
+pub fn size(bytes: u64) -> String {
+    match bytes as f64 {
+        bytes @ ..1e6 => format!("{:.0} kB", bytes / 1e3),
+        bytes @ ..1e9 => format!("{:.1} MB", bytes / 1e6),
+        bytes => format!("{:.1} GB", bytes / 1e9),
+    }
+}
+
 /// A length of time in its most telling unit.
 pub fn duration(time: Duration) -> String {
     match time.as_secs_f64() {

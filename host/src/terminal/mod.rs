@@ -4,6 +4,6 @@ mod answer;
 mod log;
 mod progress;
 
-pub use answer::{Answer, columns, duration, printable};
+pub use answer::{Answer, columns, duration, printable, size};
 pub use log::start_log;
 pub use progress::Meter;

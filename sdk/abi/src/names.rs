@@ -9,6 +9,9 @@ pub const TEST: &str = "test";
 /// In a prediction's name, the rows of [`TRAIN`] that its fold holds out.
 pub const HELD_OUT: &str = "held-out";
 
+/// What most competitions call the file that shows a submission's layout.
+pub const SAMPLE_SUBMISSION: &str = "sample_submission.csv";
+
 /// A training's ledger of steps.
 pub const STEPS_FILE: &str = "steps.csv";
 /// A training's ledger of epochs.

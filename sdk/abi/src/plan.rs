@@ -20,6 +20,13 @@ pub struct Plan {
     pub tasks: Vec<Task>,
     /// The files that the host itself reads or hands over.
     pub products: Products,
+    /// The data's file that shows a submission's layout, where the data has one.
+    #[serde(default = "usual_sample")]
+    pub sample_submission: String,
+}
+
+fn usual_sample() -> String {
+    crate::names::SAMPLE_SUBMISSION.to_owned()
 }
 
 impl Plan {

@@ -52,6 +52,8 @@ fn fill(predictor: &Predictor<'_>, flavour: Flavour, folder: &Path) -> Result<()
     if session.plugin == run.entry.plugin {
         stored.push(session.plugin);
     } else {
+        // It tells the name that the plugin is found by.
+        stored.extend(run.entry.source.filter(|source| store.object(*source).exists()));
         let stand_in = Library::ready_built(store.object(session.plugin));
         package.add_plugin(&session.recipe.plugin, &stand_in)?;
     }

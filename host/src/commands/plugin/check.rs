@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use fs_err as fs;
-use host_abi::ABI_VERSION;
+use host_abi::{ABI_VERSION, Plan};
 use serde_json::json;
 
 use crate::checks::{Check, Demo};
@@ -146,7 +146,8 @@ impl Suite<'_> {
         match Demo::run(self.solution, &changes, &self.options.machine) {
             Ok(demo) => {
                 note(DEMO, &|| Check::new(true, scored(&demo)));
-                note(SUBMISSION, &|| demo.submits());
+                let submits = |plan: Plan| demo.submits(&plan.sample_submission);
+                note(SUBMISSION, &|| Check::of(self.plan(None, true).map(submits)));
                 if note(REPEAT, &|| demo.repeats()) {
                     note(RESUME, &|| demo.resumes());
                     note(REPLAY, &|| demo.replays(REPLAY_SECONDS));
@@ -166,21 +167,22 @@ impl Suite<'_> {
     }
 
     fn plans(&self) -> Result<String> {
-        let scratch = Scratch::small()?;
-        let plan =
-            |request: run::Options| Planned::new(&scratch.root, &request).map(|it| it.plan.tasks);
         let profiles = Recipe::load(self.solution, None, &[])?.profiles;
-        plan(self.request(None, false))?;
+        self.plan(None, false)?;
         for profile in profiles.iter().filter(|profile| *profile != "demo") {
-            plan(self.request(Some(profile), false))
-                .with_context(|| format!("profile {profile}"))?;
+            self.plan(Some(profile), false).with_context(|| format!("profile {profile}"))?;
         }
-        let tasks = plan(self.request(None, true))?;
-        ensure!(tasks == plan(self.request(None, true))?, "two plans of the demo differ");
+        let tasks = self.plan(None, true)?.tasks;
+        ensure!(tasks == self.plan(None, true)?.tasks, "two plans of the demo differ");
         let (profiles, tasks) = (profiles.len(), tasks.len());
         Ok(format!(
             "the recipe and its {profiles} profiles have plans; the demo's has {tasks} tasks"
         ))
+    }
+
+    fn plan(&self, profile: Option<&str>, demo: bool) -> Result<Plan> {
+        let (scratch, request) = (Scratch::small()?, self.request(profile, demo));
+        Planned::new(&scratch.root, &request).map(|planned| planned.plan)
     }
 
     fn request(&self, profile: Option<&str>, demo: bool) -> run::Options {

@@ -33,7 +33,8 @@ fn audit(subject: &Subject<'_>) -> Markup {
                 dd { (finding.detail) }
             }
             dt { "To check" }
-            dd { code { "host audit " (subject.run.first_id().short()) " --level replay" } }
+            dd { code { "host audit " (subject.run.first_id().short()) " --level replay"
+                @if !subject.run.entry.generated { " --data DATA" } } }
             @if let Ok(record) = &subject.record {
                 dt { "To run" }
                 dd { code { (subject.public(&bundle::command(&subject.run.entry, record))) } }

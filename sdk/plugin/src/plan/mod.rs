@@ -63,6 +63,7 @@ pub fn plan<P: Plugin>(recipe: &Recipe<P>, selection: &Selection, supply: &Suppl
             .map(|input| (input.name.to_owned(), input.about.to_owned()))
             .collect(),
         tasks: planner.tasks,
+        sample_submission: P::Data::SAMPLE_SUBMISSION.to_owned(),
         products: Products {
             folds: Some(folds),
             sets,

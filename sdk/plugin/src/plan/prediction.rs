@@ -8,7 +8,7 @@ use super::networks::prediction_of;
 use crate::recipe::{Recipe, snapshots};
 use crate::tasks::artifacts::{self, EXAMPLE, Subject, TEST};
 use crate::tasks::{Intake, Job, Predict, PredictTogether, Submit, Weights};
-use crate::{Failure, Plugin, Result};
+use crate::{Data, Failure, Plugin, Result};
 
 /// A member by its place in the recipe, and one of its folds.
 type Network = (usize, u32);
@@ -61,6 +61,7 @@ pub fn plan<P: Plugin>(request: &PredictionRequest) -> Result<Plan> {
         members,
         inputs: [].into(),
         tasks,
+        sample_submission: P::Data::SAMPLE_SUBMISSION.to_owned(),
         products: Products {
             folds: None,
             sets: vec![SetFiles { name: TEST.to_owned(), fingerprints, folds: None }],

@@ -52,7 +52,7 @@ use crate::{Failure, Folder, Result};
 /// ```
 pub trait Data: Settings + Default {
     /// The list of the test rows, in the order of the submission.
-    const SAMPLE_SUBMISSION: &str = "sample_submission.csv";
+    const SAMPLE_SUBMISSION: &str = host_abi::names::SAMPLE_SUBMISSION;
 
     /// 1 for grey images, 3 for colour.
     const CHANNELS: usize = 3;
