@@ -1,9 +1,9 @@
-"""verify_registry.py REGISTRY: checks ids and parents as docs/formats.md defines them."""
+"""Checks a registry's ids and parents as docs/formats.md defines them."""
 
+import argparse
 import hashlib
 import sys
 import tomllib
-from pathlib import Path
 
 
 def problems(text: str) -> tuple[int, list[str]]:
@@ -25,9 +25,9 @@ def problems(text: str) -> tuple[int, list[str]]:
 
 
 def main() -> None:
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    count, found = problems(Path(sys.argv[1]).read_text(encoding="utf-8-sig"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("registry", type=argparse.FileType(encoding="utf-8-sig", errors="replace"))
+    count, found = problems(parser.parse_args().registry.read())
     if found:
         sys.exit("\n".join(found))
     print(f"{count} entries verified")

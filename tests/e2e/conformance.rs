@@ -44,10 +44,7 @@ fn each_failure_names_its_place_and_a_remedy() {
     desk.edit("tiny.toml", "\"cassava\"", "\"faulty\"\ndata.fault = \"reverse the rows\"");
     desk.edit("tiny.toml", "{ name = \"horizontal_flip\", p = 0.5 }", "{ name = \"clock\" }");
     let check = || desk.host(&format!("plugin check tiny.toml {BRIEF} --json"));
-    assert_eq!(
-        passed(check().ends(4, &["unknown profile `demo`", "one must be `demo`"])),
-        ["handshake"]
-    );
+    assert_eq!(passed(check().ends(4, &["[profiles.demo]", "one must be `demo`"])), ["handshake"]);
 
     desk.edit(
         "tiny.toml",

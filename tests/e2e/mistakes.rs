@@ -18,6 +18,8 @@ fn bad_arguments_name_the_remedy() {
     let desk = leaves::desk();
     refused(&desk, "tiny.toml", &["--data", "--demo"]);
     refused(&desk, "tiny.toml --data nowhere", &["nowhere", "--data"]);
+    refused(&desk, "tiny.toml --demo", &["[profiles.demo]", "tiny.toml has none"]);
+    refused(&desk, "leaves --demo", &["leaves is a folder"]);
     refused(&desk, "casava --demo", &["`casava`", "nearest is `cassava`"]);
     for (options, words) in [
         ("--profile too", &["nearest is `two`"][..]),
@@ -46,7 +48,7 @@ fn a_bad_recipe_is_blamed_by_its_line() {
         ("batch = 4", "batch = \"4\"", &["line 9", "members.a.batch"]),
         ("epochs = 2", "epochs = ", &["line 14"]),
         ("[{ name = \"resize\" }]", "[]", &["line 11", "32×32"]),
-        ("weights = \"random\"\n", "", &["missing field `weights`"]),
+        ("weights = \"random\"\n", "", &["missing key `weights`"]),
     ] {
         desk.write("tiny.toml", &recipe);
         desk.edit("tiny.toml", old, new);

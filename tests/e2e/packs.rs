@@ -32,7 +32,8 @@ fn a_pack_repeats_the_submission_with_no_network_no_tools_and_read_only_inputs()
     let run =
         desk.run(&format!("{TINY} --set ensemble.blend={{name='stack',rounds=5,min_rows=2}}"));
     desk.host("export latest --for-predict --out leaves").ends(2, &["leaves exists"]);
-    desk.host("export latest --for-predict --out pack.tar").ends(0, &["sh FOLDER/predict"]);
+    desk.host("export latest --for-predict --out pack.tar")
+        .ends(0, &["unpack it, and run: sh pack/predict"]);
     succeed(Command::new("tar").args(["-xf", "pack.tar"]).current_dir(desk.path("")));
     desk.write("working/.keep", "");
     fs::create_dir(desk.path("input")).unwrap();

@@ -73,11 +73,18 @@ fn export_pack(root: &Root, run: &Run, options: &Export) -> Result<Answer> {
 
     let files = WalkDir::new(out).into_iter().flatten().filter(|it| it.file_type().is_file());
     let bytes: u64 = files.filter_map(|file| Some(file.metadata().ok()?.len())).sum();
+    let (first, folder) = if out.is_dir() {
+        ("run", out.as_path())
+    } else {
+        ("unpack it, and run", Path::new(out.file_stem().unwrap_or_default()))
+    };
+    let launcher = folder.join(LAUNCHER);
     let text = format!(
         "{shown} holds all that run {} needs to predict, in {}\n\
-         to use it: sh FOLDER/{LAUNCHER} --data DIR --out submission.csv\n",
+         to use it, {first}: sh {} --data DIR --out submission.csv\n",
         run.id.short(),
-        size(bytes)
+        size(bytes),
+        launcher.display()
     );
     Ok(Answer::new(text, json!({ "run": run.first_id(), "out": out, "bytes": bytes })))
 }

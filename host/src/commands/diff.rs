@@ -37,7 +37,14 @@ pub fn diff(root: &Root, names: [&str; 2]) -> Result<Answer> {
     );
     lines.extend(folders(a, b, store)?);
     let weights = in_trees("", &json!(own.weights), &json!(other.weights));
-    lines.extend(weights.into_iter().map(|(name, ..)| ("weights", name)));
+    lines.extend(weights.iter().map(|(name, a, b)| {
+        let file = |it: &Value| {
+            it.as_str()
+                .and_then(|it| it.parse::<Digest>().ok())
+                .map_or("none".to_owned(), |it| it.short())
+        };
+        ("weights", format!("{name}: {}", against(&file(a), &file(b))))
+    }));
     lines.extend(
         (a.plugin != b.plugin).then(|| ("plugin", against(&a.plugin.short(), &b.plugin.short()))),
     );

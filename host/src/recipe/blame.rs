@@ -63,7 +63,7 @@ fn described(tree: &Node, path: &[String], message: &str) -> anyhow::Error {
     }
 }
 
-/// serde calls numbers by Rust's types.
+/// serde speaks of Rust's fields and types.
 fn in_plain_words(message: &str) -> String {
     let (start, wanted) = message.rsplit_once("expected ").unwrap_or_default();
     match wanted {
@@ -72,6 +72,6 @@ fn in_plain_words(message: &str) -> String {
         }
         "i32" | "i64" => format!("{start}expected a whole number"),
         "f32" | "f64" => format!("{start}expected a number"),
-        _ => message.to_owned(),
+        _ => message.replace("missing field", "missing key"),
     }
 }

@@ -90,6 +90,10 @@ impl Recipe {
             Node::parse_file(text, &file, &std::env::current_dir()?)?
         } else if path.is_file() {
             read(path).map_err(|error| bad_input!("{error}"))?
+        } else if path.is_dir() {
+            return Err(bad_input!(
+                "{solution} is a folder; give the path of a recipe's .toml file"
+            ));
         } else if solution.contains(['/', '.']) {
             return Err(bad_input!("there is no recipe file {solution}"));
         } else {

@@ -55,6 +55,7 @@ pub fn lines(lines: &[Line<'_>]) -> Markup {
     let all: Vec<_> = lines.iter().flat_map(points).collect();
     let epochs = all.iter().map(|point| point.0).fold(1.0, f64::max);
     let values = span(all.iter().map(|point| point.1));
+    let largest = values.start.abs().max(values.end.abs());
     let noise = (values.end - values.start) * 1e-6;
     svg((340, 190), |area| {
         let mut chart = ChartBuilder::on(area)
@@ -71,8 +72,10 @@ pub fn lines(lines: &[Line<'_>]) -> Markup {
             .label_style(font())
             .x_labels((epochs as usize + 1).min(8))
             .y_labels(6)
-            .x_label_formatter(&|&epoch| tick(epoch))
-            .y_label_formatter(&|&value| tick(if value.abs() < noise { 0.0 } else { value }))
+            .x_label_formatter(&|&epoch| tick(epoch, epochs))
+            .y_label_formatter(&|&value| {
+                tick(if value.abs() < noise { 0.0 } else { value }, largest)
+            })
             .draw()?;
         for line in lines {
             let (points, colour) = (points(line), PALETTE[line.colour % PALETTE.len()].mix(0.85));
@@ -99,8 +102,8 @@ pub fn matrix(side: usize, classes_in_a_cell: usize, cells: impl Iterator<Item =
             .bold_line_style(GREY.mix(0.15).stroke_width(SCALE))
             .axis_style(TRANSPARENT)
             .label_style(font())
-            .x_label_formatter(&|&class| tick(class))
-            .y_label_formatter(&|&class| tick(class))
+            .x_label_formatter(&|&class| tick(class, 1.0))
+            .y_label_formatter(&|&class| tick(class, 1.0))
             .draw()?;
         let frame = GREY.mix(0.4).stroke_width(SCALE);
         chart.draw_series([Rectangle::new([(0.0, 0.0), (end, end)], frame)])?;
@@ -139,10 +142,10 @@ pub fn span(values: impl Iterator<Item = f64>) -> Range<f64> {
     low - margin..high + margin
 }
 
-/// Without the noise in its last digits.
-fn tick(value: f64) -> String {
+/// Without the noise in its last digits, in the notation that suits the `largest` on its axis.
+fn tick(value: f64, largest: f64) -> String {
     let value: f64 = format!("{value:.5e}").parse().unwrap_or(value);
-    let is_plain = value == 0.0 || (1e-3..1e6).contains(&value.abs());
+    let is_plain = value == 0.0 || (1e-2..1e6).contains(&largest);
     if is_plain { (value + 0.0).to_string() } else { format!("{value:e}") }
 }
 
@@ -168,7 +171,8 @@ mod tests {
 
     #[test]
     fn ticks_are_short() {
-        let ticks = [0.1 + 0.2, -0.0, 20.0, 0.000_25, 3e7].map(tick);
+        let ticks = [0.1 + 0.2, -0.0, 20.0, 0.000_25, 3e7].map(|value| tick(value, value));
         assert_eq!(ticks, ["0.3", "0", "20", "2.5e-4", "3e7"]);
+        assert_eq!([9e-4, 1e-3].map(|value| tick(value, 1e-3)), ["9e-4", "1e-3"]);
     }
 }

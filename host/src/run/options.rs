@@ -9,9 +9,12 @@ use host_abi::DATA;
 
 use super::slurm;
 use crate::device::Machine;
+use crate::error::bad_input;
 use crate::recipe::{Change, Recipe};
 use crate::registry::Entry;
 
+/// The profile that `--demo` implies.
+const DEMO: &str = "demo";
 /// How each of an entry's `changes` starts.
 const SET: &str = "--set ";
 const SEED: &str = "--seed ";
@@ -84,7 +87,17 @@ impl Options {
     /// With its profile and the changes.
     pub fn recipe(&self) -> Result<Recipe> {
         let Solution { name, profile, demo, .. } = &self.solution;
-        Recipe::load(name, profile.as_deref().or(demo.then_some("demo")), &self.changes())
+        let implied = (*demo && profile.is_none()).then_some(DEMO);
+        let recipe = Recipe::load(name, profile.as_deref().or(implied), &self.changes());
+        if implied.is_some()
+            && recipe.is_err()
+            && !Recipe::load(name, None, &[])?.profiles.iter().any(|it| it == DEMO)
+        {
+            return Err(bad_input!(
+                "--demo takes [profiles.demo], and {name} has none; add one, or give --profile"
+            ));
+        }
+        recipe
     }
 }
 

@@ -92,7 +92,7 @@ fn check_all(options: &Options, compute: &Compute) -> Result<Vec<Vec<Check>>> {
     let check = |solution: &String| {
         tracing::info!("checking {solution}");
         let (mut checks, agreements) = rayon::join(
-            || check_demo(Demo::run(solution, &jobs, machine), is_fast),
+            || check_demo(solution, Demo::run(solution, &jobs, machine), is_fast),
             || agreements(solution, machine),
         );
         checks.extend(agreements.unwrap_or_else(|why| vec![Check::of(Err(why))]));
@@ -102,7 +102,7 @@ fn check_all(options: &Options, compute: &Compute) -> Result<Vec<Vec<Check>>> {
     Ok(pool.install(|| solutions.par_iter().map(check).collect()))
 }
 
-fn check_demo(demo: Result<Demo>, is_fast: bool) -> Vec<Check> {
+fn check_demo(solution: &str, demo: Result<Demo>, is_fast: bool) -> Vec<Check> {
     let demo = match demo {
         Ok(demo) => demo,
         Err(why) => return vec![Check::of(Err(why))],
@@ -114,7 +114,8 @@ fn check_demo(demo: Result<Demo>, is_fast: bool) -> Vec<Check> {
         &|| demo.resumes(),
         &|| demo.replays(REPLAY_SECONDS),
     ];
-    checks.par_iter().map(|check| check()).collect()
+    let tell = |check: &Check| tracing::info!("{solution}: {}", check.detail);
+    checks.par_iter().map(|check| check()).inspect(tell).collect()
 }
 
 fn agreements(solution: &str, machine: &Machine) -> Result<Vec<Check>> {
