@@ -28,7 +28,7 @@ impl AdaptiveStep {
     /// Takes the step, and returns false instead if the tensors are not the kernels' kind.
     #[must_use]
     pub fn apply(&self, weight: &Tensor, gradient: &Tensor, [first, second]: [&Tensor; 2]) -> bool {
-        edit_alike([weight, gradient, first, second], |[weight, gradient, first, second]| {
+        let sweep = |[weight, gradient, first, second]: [&mut [f32]; 4]| {
             let moments = first.chunks_mut(JOB).zip(second.chunks_mut(JOB));
             in_parallel(
                 weight.chunks_mut(JOB).zip(gradient.chunks(JOB)).zip(moments),
@@ -36,7 +36,12 @@ impl AdaptiveStep {
                     vectorized!(|_simd| update(self, weight, gradient, first, second));
                 },
             );
-        })
+        };
+        // SAFETY: no slice outlives a kernel's call, and the sweep uses only those that it is given.
+        #[expect(unsafe_code)]
+        unsafe {
+            edit_alike([weight, gradient, first, second], sweep)
+        }
     }
 }
 

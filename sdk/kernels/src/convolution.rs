@@ -2,7 +2,7 @@
 
 use tch::Tensor;
 
-use crate::bridge::{Maps, differentiable};
+use crate::bridge::{Draft, Maps, differentiable};
 use crate::region::{Part, Sink, Source};
 use crate::{Grouped, pointwise};
 
@@ -37,7 +37,7 @@ impl Convolution {
     /// Convolves N×C×H×W maps with a kernel of PyTorch's shape.
     pub fn apply(self, maps: &Tensor, weight: &Tensor) -> Tensor {
         let (input, kernel) = (Maps::of(maps), Maps::of(weight));
-        let output = self.forward(&input, &kernel, &|_, _, _| {}).0;
+        let output = self.forward(&input, &kernel, &|_, _, _| {}).0.finish();
         differentiable(output.into_tensor(), &[maps, weight], move |gradient| {
             let (gradient, sink) = (&Maps::of(gradient), &|_: &mut [f32], _: &_, _: &mut _| {});
             let Gradients { input, weight, .. } =
@@ -51,13 +51,13 @@ impl Convolution {
         input: &dyn Source,
         weight: &Maps,
         sink: Sink<'_>,
-    ) -> (Maps, Vec<Part>) {
+    ) -> (Draft, Vec<Part>) {
         let channels = input.shape()[3];
         let expected = match self {
-            Self::Pointwise => [weight.shape[0], 1, 1, channels],
+            Self::Pointwise => [weight.shape()[0], 1, 1, channels],
             Self::Grouped(grouped) => grouped.kernel_shape(channels),
         };
-        assert_eq!(weight.shape, expected, "the kernel does not fit maps of {channels} channels");
+        assert_eq!(weight.shape(), expected, "the kernel does not fit maps of {channels} channels");
         match self {
             Self::Pointwise => pointwise::forward(input, weight, sink),
             Self::Grouped(grouped) => grouped.forward(input, weight, sink),

@@ -95,7 +95,7 @@ pub trait Source: Sync {
 
 impl Source for Maps {
     fn shape(&self) -> Shape {
-        self.shape
+        Self::shape(self)
     }
 
     fn read(&self, region: &Region, mut canvas: Canvas<'_>) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::bridge::{Maps, Matrix, Shape, in_parallel};
+use crate::bridge::{Draft, Maps, Matrix, Shape, in_parallel};
 use crate::lanes::LANES;
 use crate::region::{Part, Region, Sink, Source};
 use crate::run::Canvas;
@@ -98,17 +98,19 @@ pub fn spread_out(columns: usize) -> usize {
 /// Takes sums over maps as a [`Sink`] does.
 pub fn survey(maps: &Maps, add: impl Fn(&[f32], &Region, &mut Part) + Sync) -> Vec<Part> {
     flat(in_parallel(Tile::all(maps.pixels(), maps.channels(), RUN), |tile| {
-        tile.sum(maps.shape, |region, _, part| add(&maps.values()[region.start()..], region, part))
+        tile.sum(maps.shape(), |region, _, part| {
+            add(&maps.values()[region.start()..], region, part)
+        })
     }))
 }
 
 /// Has `edit` go over each tile's values.
 pub fn overwrite(
-    maps: &mut Maps,
+    maps: &mut Draft,
     edit: impl Fn(&Tile, &mut [f32]) -> Vec<Part> + Sync,
 ) -> Vec<Part> {
-    let channels = maps.channels();
-    let tiles = Tile::all(maps.pixels(), 3 * channels, RUN);
+    let [images, height, width, channels] = maps.shape();
+    let tiles = Tile::all(images * height * width, 3 * channels, RUN);
     flat(in_parallel(Tile::cut(&tiles, maps.values_mut(), channels), |(tile, own)| {
         edit(&tile, own)
     }))
@@ -117,12 +119,12 @@ pub fn overwrite(
 /// A source's values in memory, after a sink has seen them.
 pub fn materialize(source: &dyn Source, sink: Sink<'_>) -> (Maps, Vec<Part>) {
     let shape = source.shape();
-    let mut maps = Maps::empty(shape);
+    let mut maps = Draft::empty(shape);
     let parts = overwrite(&mut maps, |tile, values| {
         tile.write(source, values, shape[3]);
         tile.drain(shape, values, sink)
     });
-    (maps, parts)
+    (maps.finish(), parts)
 }
 
 pub fn flat<T>(lists: impl IntoIterator<Item = Vec<T>>) -> Vec<T> {

@@ -40,18 +40,18 @@ struct CUDAGraph {
 
 namespace {
 
-// Null, or the text of an exception, which lasts until this thread's next one.
-using Error = const char*;
+// Whether there was an exception. Its text is then the thread's `last_error`.
+using Error = bool;
+thread_local std::string last_error;
 
 template <typename Work>
 Error guarded(Work work) noexcept {
-  thread_local std::string text;
   try {
     work();
-    return nullptr;
+    return false;
   } catch (const std::exception& error) {
-    text = error.what();
-    return text.c_str();
+    last_error = error.what();
+    return true;
   }
 }
 
@@ -81,6 +81,10 @@ struct HostAutocast {
   bool bfloat16;
   bool caches_weights;
 };
+
+const char* host_runtime_last_error() noexcept {
+  return last_error.c_str();
+}
 
 void host_runtime_set_strict_numerics() noexcept {
   auto& context = at::globalContext();

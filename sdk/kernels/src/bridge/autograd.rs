@@ -67,7 +67,7 @@ unsafe extern "C" fn run(
     gradient: *mut C_tensor,
     gradients: *mut *mut C_tensor,
 ) -> bool {
-    // SAFETY: the engine runs a node once at a time, lends its gradient, and has a slot for each input.
+    // SAFETY: the shim locks the node, lends its gradient, and has a slot for each input.
     let (node, gradient, slots) = unsafe {
         let node = &mut *node.cast::<Node>();
         let slots = std::slice::from_raw_parts_mut(gradients, node.inputs);

@@ -1,11 +1,20 @@
 //! Tensors' values as slices.
+//!
+//! As for libtorch's own kernels, no other thread may write to a tensor while one of ours reads it.
 #![allow(unsafe_code)]
 
 use std::slice;
 
+use tch::kind::FLOAT_CPU;
 use tch::{Device, Kind, Tensor};
+use torch_sys::C_tensor;
 
 use crate::width::WIDTH;
+
+// The signature is that of shim.cpp.
+unsafe extern "C" {
+    fn host_kernels_is_alone(tensor: *const C_tensor) -> bool;
+}
 
 /// Whether the kernels can take this tensor: float32, not empty, and on a CPU with AVX2 or NEON.
 pub fn applies(tensor: &Tensor) -> bool {
@@ -33,12 +42,13 @@ pub fn prefetch(values: &[f32], at: usize) {
 /// N, H, W and C.
 pub type Shape = [usize; 4];
 
-/// N×C×H×W values that lie in memory as N×H×W×C, outside the graph.
+/// N×C×H×W values that lie in memory as N×H×W×C, outside the graph. Others may hold that memory
+/// too, so it is only read.
 pub struct Maps {
     /// N×H×W×C and contiguous.
     pixels: Tensor,
     start: *mut f32,
-    pub shape: Shape,
+    shape: Shape,
 }
 
 // SAFETY: the pointer is the tensor's own, and a shared borrow only reads the values.
@@ -47,20 +57,10 @@ unsafe impl Send for Maps {}
 unsafe impl Sync for Maps {}
 
 impl Maps {
-    /// Shares the tensor's memory if it is laid out so. Nothing may write to it meanwhile.
+    /// Shares the tensor's memory if it is laid out so.
     pub fn of(tensor: &Tensor) -> Self {
         assert!(applies(tensor), "the kernels take float32 on the CPU");
         Self::holding(tensor.detach().permute([0, 2, 3, 1]).contiguous())
-    }
-
-    /// New maps, with whatever their memory held before.
-    pub fn empty(shape: Shape) -> Self {
-        Self::holding(Tensor::empty(shape.map(|size| size as i64), (Kind::Float, Device::Cpu)))
-    }
-
-    /// Room for so many values, which starts on a cache line.
-    pub fn scratch(length: usize) -> Self {
-        Self::empty([1, 1, 1, length])
     }
 
     fn holding(pixels: Tensor) -> Self {
@@ -69,9 +69,13 @@ impl Maps {
         Self { start: pixels.data_ptr().cast(), shape: shape.map(|size| size as usize), pixels }
     }
 
-    /// The same memory, which neither may write to afterwards.
+    /// The same memory.
     pub fn share(&self) -> Self {
         Self { pixels: self.pixels.shallow_clone(), ..*self }
+    }
+
+    pub fn shape(&self) -> Shape {
+        self.shape
     }
 
     pub fn channels(&self) -> usize {
@@ -88,20 +92,53 @@ impl Maps {
         unsafe { slice::from_raw_parts(self.start, self.shape.iter().product()) }
     }
 
-    /// For maps that are new, or whose tensor the caller has been given to overwrite.
-    pub fn values_mut(&mut self) -> &mut [f32] {
-        // SAFETY: as above, and no other slice of them exists. Any bits are a valid `f32`.
-        unsafe { slice::from_raw_parts_mut(self.start, self.shape.iter().product()) }
-    }
-
     /// As N×C×H×W, and no view in the eyes of the graph.
     pub fn into_tensor(self) -> Tensor {
         self.pixels.permute([0, 3, 1, 2]).detach()
     }
 }
 
+/// Maps whose memory nothing else can reach, and so the only ones that can be written.
+pub struct Draft(Maps);
+
+impl Draft {
+    /// With whatever their memory held before.
+    pub fn empty(shape: Shape) -> Self {
+        Self(Maps::holding(Tensor::empty(shape.map(|size| size as i64), FLOAT_CPU)))
+    }
+
+    /// Room for so many values, which starts on a cache line.
+    pub fn scratch(length: usize) -> Self {
+        Self::empty([1, 1, 1, length])
+    }
+
+    /// Takes the tensor's memory if no other tensor holds it, and else a copy.
+    pub fn of(tensor: Tensor) -> Self {
+        // SAFETY: the tensor is alive for the call.
+        let is_alone = unsafe { host_kernels_is_alone(tensor.as_ptr()) };
+        let own = if is_alone { tensor } else { tensor.detach().copy() };
+        Self(Maps::of(&own))
+    }
+
+    pub fn shape(&self) -> Shape {
+        self.0.shape
+    }
+
+    pub fn values_mut(&mut self) -> &mut [f32] {
+        // SAFETY: as in `Maps::values`. No other tensor has this memory, and the maps are never lent.
+        unsafe { slice::from_raw_parts_mut(self.0.start, self.0.shape.iter().product()) }
+    }
+
+    pub fn finish(self) -> Maps {
+        self.0
+    }
+}
+
 /// Gives `edit` the values of different tensors, if all lie densely and alike in memory.
-pub fn edit_alike<const N: usize>(
+///
+/// # Safety
+/// No slice of these tensors' values may be alive, and `edit` must reach them in no other way.
+pub unsafe fn edit_alike<const N: usize>(
     tensors: [&Tensor; N],
     edit: impl FnOnce([&mut [f32]; N]),
 ) -> bool {
@@ -122,7 +159,8 @@ pub fn edit_alike<const N: usize>(
         && is_dense
         && starts.windows(2).all(|pair| pair[1] - pair[0] >= length * size_of::<f32>());
     if fits {
-        // SAFETY: each is `length` float32 values on the CPU, and no two overlap.
+        // SAFETY: each is `length` float32 values on the CPU, no two overlap, and the caller
+        // has no other slice of them.
         edit(
             tensors.map(|tensor| unsafe {
                 slice::from_raw_parts_mut(tensor.data_ptr().cast(), length)
@@ -130,4 +168,27 @@ pub fn edit_alike<const N: usize>(
         );
     }
     fits
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_draft_takes_only_memory_that_no_other_tensor_holds() {
+        let new = || Tensor::ones([2, 1, 3, 3], FLOAT_CPU);
+        let alone = new();
+        let address = alone.data_ptr().addr();
+        assert_eq!(Draft::of(alone).values_mut().as_ptr().addr(), address);
+
+        for share in [Tensor::shallow_clone, Tensor::detach, |it: &Tensor| it.narrow(0, 1, 1)] {
+            let original = new();
+            Draft::of(share(&original)).values_mut().fill(0.0);
+            assert_eq!(original, new());
+
+            let shared = share(&original);
+            Draft::of(original).values_mut().fill(0.0);
+            assert_eq!(shared, share(&new()));
+        }
+    }
 }

@@ -50,7 +50,8 @@ impl<'a> Matrix<'a> {
 
     fn is_whole(self) -> bool {
         let Self { values, rows, columns, step } = self;
-        rows > 0 && (1..=step).contains(&columns) && (rows - 1) * step + columns <= values.len()
+        let reach = || (rows - 1).saturating_mul(step).saturating_add(columns);
+        rows > 0 && (1..=step).contains(&columns) && reach() <= values.len()
     }
 }
 

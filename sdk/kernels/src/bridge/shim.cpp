@@ -1,5 +1,5 @@
 // Lets a Rust closure be a node of libtorch's graph, and reaches oneDNN's matrix product.
-// Bindings only: the logic is in autograd.rs and product.rs.
+// Bindings only: the logic is in the Rust files beside this.
 
 #include <ATen/native/CPUBlas.h>
 #include <torch/csrc/autograd/function.h>
@@ -17,6 +17,7 @@ struct RustNode : torch::autograd::Node {
       : closure(closure, release), backward(backward) {}
 
   variable_list apply(variable_list&& incoming) override {
+    const std::lock_guard<std::mutex> alone(mutex_);
     TORCH_CHECK(closure, "a fused kernel's backward pass runs only once");
     for (const auto& [counter, seen] : versions) {
       TORCH_CHECK(counter.current_version() == seen,
@@ -32,7 +33,10 @@ struct RustNode : torch::autograd::Node {
     return outgoing;
   }
 
-  void release_variables() override { closure.reset(); }
+  void release_variables() override {
+    const std::lock_guard<std::mutex> alone(mutex_);
+    closure.reset();
+  }
 
   std::unique_ptr<void, Release> closure;
   Backward backward;
@@ -45,6 +49,10 @@ struct RustNode : torch::autograd::Node {
 extern "C" {
 
 bool host_kernels_records_gradients() noexcept { return at::GradMode::is_enabled(); }
+
+bool host_kernels_is_alone(const at::Tensor* tensor) noexcept {
+  return tensor->use_count() == 1 && tensor->has_storage() && tensor->storage().use_count() == 1;
+}
 
 void host_kernels_attach(at::Tensor* output, const at::Tensor* const* inputs, size_t count,
                          void* closure, Backward backward, Release release) noexcept {

@@ -5,19 +5,20 @@ use tch::Tensor;
 use super::pending::{Pending, Rule, pool, settle};
 use super::{Chain, Link};
 use crate::Curve;
-use crate::bridge::Maps;
+use crate::bridge::{Draft, Maps};
 use crate::region::{Part, Region, Sink, Source};
 use crate::tiles::overwrite;
 
 impl Chain<'_> {
-    /// Runs N×C×H×W maps through it by the running statistics, with no gradient. It overwrites
-    /// maps that are convolved already.
-    pub fn infer(&self, maps: &Tensor) -> Tensor {
+    /// Runs N×C×H×W maps through it by the running statistics, with no gradient. Maps that are
+    /// convolved already are worked on in place, unless another tensor shares them.
+    pub fn infer(&self, maps: Tensor) -> Tensor {
         let _no_gradients = tch::no_grad_guard();
         let (last, links) = self.links.split_last().expect("a link");
-        let input = links
-            .iter()
-            .fold(Input::Given(Maps::of(maps)), |input, link| Input::Pending(link.pending(input)));
+        let input = links.iter().fold(Input::Given(maps), |input, link| {
+            let (raw, rule) = link.pending(input);
+            Input::Pending(Pending { raw: raw.finish(), rule })
+        });
         let closing = self.closing();
         let finish = |rule: &Rule, values: &mut [f32], region: &Region, part: &mut Part| {
             settle(values, rule, region, part);
@@ -25,21 +26,20 @@ impl Chain<'_> {
                 closing.apply(values, region);
             }
         };
-        if last.gate.is_none() {
+        let output = if last.gate.is_none() {
             let rule = last.rule();
-            return last
-                .convolve(input, &|values, region, part| finish(&rule, values, region, part))
-                .0
-                .into_tensor();
-        }
-        let Pending { mut raw, rule } = last.pending(input);
-        revisit(&mut raw, &|values, region, part| finish(&rule, values, region, part));
-        raw.into_tensor()
+            last.convolve(input, &|values, region, part| finish(&rule, values, region, part)).0
+        } else {
+            let (mut raw, rule) = last.pending(input);
+            revisit(&mut raw, &|values, region, part| finish(&rule, values, region, part));
+            raw
+        };
+        output.finish().into_tensor()
     }
 }
 
 enum Input {
-    Given(Maps),
+    Given(Tensor),
     Pending(Pending),
 }
 
@@ -48,25 +48,27 @@ impl Link<'_> {
         Rule { affine: self.norm.fixed(), curve: self.curve, gate: None }
     }
 
-    fn convolve(&self, input: Input, sink: Sink<'_>) -> (Maps, Vec<Part>) {
+    fn convolve(&self, input: Input, sink: Sink<'_>) -> (Draft, Vec<Part>) {
         let forward = |input: &dyn Source| {
             let (kind, weight) = self.convolution.expect("only a first link has no convolution");
             kind.forward(input, &Maps::of(weight), sink)
         };
         match input {
-            Input::Given(mut maps) if self.convolution.is_none() => {
+            Input::Given(maps) if self.convolution.is_none() => {
+                let mut maps = Draft::of(maps);
                 let parts = revisit(&mut maps, sink);
                 (maps, parts)
             }
-            Input::Given(maps) => forward(&maps),
+            Input::Given(maps) => forward(&Maps::of(&maps)),
             Input::Pending(pending) => forward(&pending),
         }
     }
 
-    fn pending(&self, input: Input) -> Pending {
+    /// The two parts of a [`Pending`], while its values can still be written.
+    fn pending(&self, input: Input) -> (Draft, Rule) {
         let rule = self.rule();
         let Some(gate) = &self.gate else {
-            return Pending { raw: self.convolve(input, &|_, _, _| {}).0, rule };
+            return (self.convolve(input, &|_, _, _| {}).0, rule);
         };
         // The gate needs the activations' means, and those that are costly are kept.
         let keeps = self.curve != Curve::Identity;
@@ -78,14 +80,12 @@ impl Link<'_> {
             }
         });
         let rule = if keeps { Rule::identity(rule.affine.len()) } else { rule };
-        Pending {
-            rule: Rule { gate: Some(gate.open(parts, raw.channels()).factors()), ..rule },
-            raw,
-        }
+        let gate = Some(gate.open(parts, raw.shape()[3]).factors());
+        (raw, Rule { gate, ..rule })
     }
 }
 
-fn revisit(maps: &mut Maps, sink: Sink<'_>) -> Vec<Part> {
-    let shape = maps.shape;
+fn revisit(maps: &mut Draft, sink: Sink<'_>) -> Vec<Part> {
+    let shape = maps.shape();
     overwrite(maps, |tile, values| tile.drain(shape, values, sink))
 }

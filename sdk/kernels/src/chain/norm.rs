@@ -46,7 +46,7 @@ impl Norm<'_> {
         let [mean, variance] =
             vectorized!(|_simd| pooled_moments(parts, count)).map(|it| Lanes::join(it, channels));
         let unbiased = (count as f64 / (count - 1) as f64) as f32;
-        let moved = edit_alike(self.running, |running| {
+        let follow = |running: [&mut [f32]; 2]| {
             for (running, (seen, factor)) in
                 running.into_iter().zip([(&mean, 1.0), (&variance, unbiased)])
             {
@@ -54,7 +54,10 @@ impl Norm<'_> {
                     *running += (seen * factor - *running) * self.momentum as f32;
                 }
             }
-        });
+        };
+        // SAFETY: a chain holds no slice between two sweeps, and `follow` uses only those it is given.
+        #[expect(unsafe_code)]
+        let moved = unsafe { edit_alike(self.running, follow) };
         assert!(moved, "running statistics are float32 tensors of their own");
         self.affine(&mean, &variance)
     }

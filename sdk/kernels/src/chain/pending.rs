@@ -66,7 +66,7 @@ pub struct Pending {
 
 impl Source for Pending {
     fn shape(&self) -> Shape {
-        self.raw.shape
+        self.raw.shape()
     }
 
     fn read(&self, region: &Region, mut canvas: Canvas<'_>) {

@@ -58,7 +58,9 @@ impl Link<'_> {
         let convolution = self.convolution.map(|(kind, weight)| (kind, Maps::of(weight)));
         let (raw, parts) = match &convolution {
             Some((kind, weight)) => {
-                kind.forward(trace.last(), weight, &|raw, region, part| moments(raw, region, part))
+                let (raw, parts) = kind
+                    .forward(trace.last(), weight, &|raw, region, part| moments(raw, region, part));
+                (raw.finish(), parts)
             }
             None => (trace.input.share(), survey(&trace.input, moments)),
         };

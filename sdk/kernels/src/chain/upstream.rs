@@ -96,7 +96,7 @@ impl Upstream {
 
 impl Source for Upstream {
     fn shape(&self) -> Shape {
-        self.gradient.shape
+        self.gradient.shape()
     }
 
     fn read(&self, region: &Region, mut canvas: Canvas<'_>) {

@@ -9,7 +9,7 @@ mod taps;
 
 use self::band::{Band, Frame};
 use self::taps::Taps;
-use crate::bridge::{Maps, Shape, in_parallel};
+use crate::bridge::{Draft, Maps, Shape, in_parallel};
 use crate::convolution::{Backward, Gradients};
 use crate::lanes::LANES;
 use crate::region::{Part, Sink, Source};
@@ -54,7 +54,7 @@ impl Grouped {
         input: &dyn Source,
         weight: &Maps,
         sink: Sink<'_>,
-    ) -> (Maps, Vec<Part>) {
+    ) -> (Draft, Vec<Part>) {
         let [images, height, width, channels] = input.shape();
         let size = |size: usize, [before, after]: [usize; 2]| {
             let spare = (size + before + after).checked_sub(self.side);
@@ -63,7 +63,7 @@ impl Grouped {
         let shape = [images, size(height, self.margins[0]), size(width, self.margins[1]), channels];
         let before = self.margins.map(|[before, _]| before);
         let frame = self.frame(before, [self.stride, 1], shape);
-        let (taps, mut output) = (Taps::of(weight, false), Maps::empty(shape));
+        let (taps, mut output) = (Taps::of(weight, false), Draft::empty(shape));
         let parts = in_parallel(Band::all(frame, output.values_mut()), |band| {
             band.correlate(input, &taps, sink, None).0
         });
@@ -73,12 +73,12 @@ impl Grouped {
     pub(crate) fn backward(self, pass: Backward<'_>) -> Gradients {
         let before = self.margins.map(|[before, _]| self.side - 1 - before);
         let frame = self.frame(before, [1, self.stride], pass.input.shape());
-        let (taps, mut input) = (Taps::of(pass.weight, true), Maps::empty(frame.shape));
+        let (taps, mut input) = (Taps::of(pass.weight, true), Draft::empty(frame.shape));
         let bands = in_parallel(Band::all(frame, input.values_mut()), |band| {
             band.correlate(pass.gradient, &taps, pass.sink, Some(pass.input))
         });
         let (parts, sums): (Vec<_>, Vec<_>) = bands.into_iter().unzip();
-        Gradients { input, weight: taps.gradient(&sums), parts: flat(parts) }
+        Gradients { input: input.finish(), weight: taps.gradient(&sums), parts: flat(parts) }
     }
 
     fn frame(self, before: [usize; 2], [stride, spacing]: [usize; 2], shape: Shape) -> Frame {

@@ -4,7 +4,7 @@
 //! lane, and then its sum moves on to the neighbouring lane. So every sum meets each channel of its
 //! group once, for one shuffle a turn.
 
-use crate::bridge::{Maps, Shape, in_parallel};
+use crate::bridge::{Draft, Maps, Shape, in_parallel};
 use crate::lanes::{LANES, Lanes};
 
 /// About this many blocks of weights make a job.
@@ -56,8 +56,8 @@ impl Order {
 
 impl Taps {
     pub fn of(weight: &Maps, is_turned: bool) -> Self {
-        let order = Order { shape: weight.shape, is_turned };
-        let mut values = vec![Lanes::ZERO; weight.shape[0].div_ceil(LANES) * order.per_block()];
+        let order = Order { shape: weight.shape(), is_turned };
+        let mut values = vec![Lanes::ZERO; weight.shape()[0].div_ceil(LANES) * order.per_block()];
         let places = order.places();
         let (span, job) = (places.len(), JOB.next_multiple_of(places.len()));
         in_parallel(
@@ -86,7 +86,7 @@ impl Taps {
 
     /// The total of sums that are laid out as the taps are, as a kernel.
     pub fn gradient(&self, sums: &[Vec<Lanes>]) -> Maps {
-        let (mut gradient, places) = (Maps::empty(self.order.shape), self.order.places());
+        let (mut gradient, places) = (Draft::empty(self.order.shape), self.order.places());
         let (span, job) = (places.len(), JOB.next_multiple_of(places.len()));
         in_parallel(gradient.values_mut().chunks_mut(job * LANES).zip(0..), |(weights, number)| {
             for (weights, first) in
@@ -102,6 +102,6 @@ impl Taps {
                 }
             }
         });
-        gradient
+        gradient.finish()
     }
 }

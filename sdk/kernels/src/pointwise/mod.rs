@@ -3,7 +3,7 @@
 mod panels;
 
 use self::panels::{Panels, padded, transpose};
-use crate::bridge::{Maps, Matrix, in_parallel, multiply};
+use crate::bridge::{Draft, Maps, Matrix, in_parallel, multiply};
 use crate::convolution::{Backward, Gradients};
 use crate::region::{Part, Sink, Source};
 use crate::scratch::Scratch;
@@ -20,12 +20,12 @@ const SUMMED: usize = 1 << 12;
 /// The most rows of a large gradient that one job sums.
 const GRADIENT_ROWS: usize = 96;
 
-pub fn forward(input: &dyn Source, weight: &Maps, sink: Sink<'_>) -> (Maps, Vec<Part>) {
-    let ([images, height, width, inputs], outputs) = (input.shape(), weight.shape[0]);
+pub fn forward(input: &dyn Source, weight: &Maps, sink: Sink<'_>) -> (Draft, Vec<Part>) {
+    let ([images, height, width, inputs], outputs) = (input.shape(), weight.shape()[0]);
     let (shape, mut room) = ([images, height, width, outputs], None);
     let weights = Panels::of(Matrix::dense(weight.values(), inputs), true, &mut room);
-    let mut output = Maps::empty(shape);
-    let tiles = Tile::all(output.pixels(), inputs + outputs, LEAST_PIXELS);
+    let mut output = Draft::empty(shape);
+    let tiles = Tile::all(images * height * width, inputs + outputs, LEAST_PIXELS);
     let parts = in_parallel(Tile::cut(&tiles, output.values_mut(), outputs), |(tile, output)| {
         weights.multiply(tile.read(input, &mut None), output, false);
         tile.drain(shape, output, sink)
@@ -34,10 +34,12 @@ pub fn forward(input: &dyn Source, weight: &Maps, sink: Sink<'_>) -> (Maps, Vec<
 }
 
 pub fn backward(pass: Backward<'_>) -> Gradients {
-    let ([outputs, _, _, inputs], mut room) = (pass.weight.shape, None);
+    let ([outputs, _, _, inputs], mut room) = (pass.weight.shape(), None);
     let weights = Panels::of(Matrix::dense(pass.weight.values(), inputs), false, &mut room);
-    let (mut input, mut weight) = (Maps::empty(pass.input.shape()), Maps::empty(pass.weight.shape));
-    let tiles = Tile::all(input.pixels(), 2 * (inputs + outputs), LEAST_PIXELS);
+    let (mut input, mut weight) =
+        (Draft::empty(pass.input.shape()), Draft::empty(pass.weight.shape()));
+    let [images, height, width, _] = input.shape();
+    let tiles = Tile::all(images * height * width, 2 * (inputs + outputs), LEAST_PIXELS);
     let jobs = Tile::cut(&tiles, input.values_mut(), inputs);
     let step = Step { pass, weights, inputs, outputs };
     let parts = if inputs * outputs <= FEW_WEIGHTS {
@@ -45,7 +47,7 @@ pub fn backward(pass: Backward<'_>) -> Gradients {
     } else {
         step.with_many_weights(jobs, weight.values_mut())
     };
-    Gradients { input, weight, parts }
+    Gradients { input: input.finish(), weight: weight.finish(), parts }
 }
 
 /// A tile, and its part of the input's gradient.
@@ -77,7 +79,7 @@ impl Step<'_> {
         // One side has to be transposed, and the narrower one costs less.
         let is_turned = self.inputs < self.outputs;
         let (width, share) = (self.inputs.max(self.outputs), jobs.len().div_ceil(SHARES));
-        let mut room = Maps::scratch(jobs.len().div_ceil(share) * of_weight.len());
+        let mut room = Draft::scratch(jobs.len().div_ceil(share) * of_weight.len());
         let sums = room.values_mut().chunks_mut(of_weight.len());
         let parts = in_parallel(jobs.chunks_mut(share).zip(sums), |(jobs, sum)| {
             flat(jobs.iter_mut().enumerate().map(|(number, job)| {
@@ -109,7 +111,7 @@ impl Step<'_> {
     fn with_many_weights(&self, jobs: Vec<Job<'_>>, of_weight: &mut [f32]) -> Vec<Part> {
         let (inputs, outputs, pixels) = (self.inputs, self.outputs, jobs[0].0.0.len());
         let (left, right) = (outputs * padded(pixels), pixels * padded(inputs));
-        let mut room = Maps::scratch(jobs.len() * (left + right));
+        let mut room = Draft::scratch(jobs.len() * (left + right));
         let rooms = room.values_mut().chunks_mut(left + right).map(|it| it.split_at_mut(left));
         let staged = in_parallel(jobs.into_iter().zip(rooms), |(mut job, (left, right))| {
             self.tile(&mut job, |gradient, input| {

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::bridge::{Maps, Matrix, in_parallel, multiply};
+use crate::bridge::{Draft, Matrix, in_parallel, multiply};
 use crate::lanes::{LANES, Lanes, store};
 use crate::pack::Vector;
 use crate::width::vectorized;
@@ -35,10 +35,10 @@ impl<'a> Panels<'a> {
     }
 
     /// Packs a matrix or its transpose into `room`, on all threads.
-    pub fn of(matrix: Matrix<'_>, transposed: bool, room: &'a mut Option<Maps>) -> Self {
+    pub fn of(matrix: Matrix<'_>, transposed: bool, room: &'a mut Option<Draft>) -> Self {
         let [rows, columns] =
             if transposed { [matrix.columns, matrix.rows] } else { [matrix.rows, matrix.columns] };
-        let values = room.insert(Maps::scratch(rows * padded(columns))).values_mut();
+        let values = room.insert(Draft::scratch(rows * padded(columns))).values_mut();
         in_parallel(values.chunks_mut(rows * PANEL).zip(0..), |(panel, number)| {
             if transposed {
                 transpose(matrix.rows(number * PANEL, PANEL), panel, panel.len() / rows);

@@ -115,7 +115,7 @@ impl Case {
         let residual = self.residual.map(|(residual, curve)| (&tensors[residual], curve));
         let chain = Chain { links: links.collect(), residual };
         let output =
-            if trains { chain.train(&tensors[0]) } else { chain.infer(&tensors[0].copy()) };
+            if trains { chain.train(&tensors[0]) } else { chain.infer(tensors[0].shallow_clone()) };
         drop(chain);
         (output, running)
     }
@@ -192,6 +192,15 @@ fn a_norm_agrees_far_from_zero() {
 }
 
 #[test]
+fn maps_can_be_their_own_residual() {
+    let mut draws = Seed::new(0).draws();
+    let mut case = Case::new(random(&[2, 9, 9, 32], &mut draws).permute([0, 3, 1, 2]));
+    case.step(None, 32, Curve::Silu, &mut draws);
+    case.residual = Some((0, Curve::Mish));
+    case.check(2e-5);
+}
+
+#[test]
 fn activations_hold_over_their_whole_range_and_keep_nan() {
     let line = Tensor::linspace(-100, 100, 4_001, (Kind::Float, Device::Cpu)).view([1, 1, 1, -1]);
     let [one, zero] = [1_f32, 0.0].map(|value| Tensor::from_slice(&[value]));
@@ -203,8 +212,8 @@ fn activations_hold_over_their_whole_range_and_keep_nan() {
             residual: None,
         };
         let (found, expected) =
-            (chain.infer(&line.copy()), bend(curve, &line.to_kind(Kind::Double)));
+            (chain.infer(line.copy()), bend(curve, &line.to_kind(Kind::Double)));
         assert!(found.to_kind(Kind::Double).allclose(&expected, 1e-6, 1e-6, false), "{curve:?}");
-        assert_eq!(chain.infer(&(&line * f64::NAN)).isnan().all().int64_value(&[]), 1);
+        assert_eq!(chain.infer(&line * f64::NAN).isnan().all().int64_value(&[]), 1);
     }
 }

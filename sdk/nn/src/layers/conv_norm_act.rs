@@ -113,9 +113,11 @@ impl ConvNormAct {
         if !is_training && needs_gradient(&sources) {
             return None;
         }
-        let convolved = chain.links[0].convolution.is_none().then(|| first.conv.forward(input));
-        let input = convolved.as_ref().unwrap_or(input);
-        Some((if is_training { chain.train(input) } else { chain.infer(input) }, rest))
+        let input = match chain.links[0].convolution {
+            Some(_) => input.shallow_clone(),
+            None => first.conv.forward(input),
+        };
+        Some((if is_training { chain.train(&input) } else { chain.infer(input) }, rest))
     }
 
     /// `None` if the kernels lack its activation.
