@@ -2,17 +2,13 @@
 
 use std::path::Path;
 
-use bengali_parquet::{HEIGHT, WIDTH};
 use host_plugin::tables::{LabelSheet, LongForm, Target};
-use host_plugin::vision::{Image, Size};
+use host_plugin::vision::Image;
 use host_plugin::{Data, Failure, Folder, Images, Result, Split};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{COMPONENTS, demo};
-
-pub const SIZE: Size = Size::new(HEIGHT, WIDTH);
-pub const SUBMISSION_HEADER: [&str; 2] = ["row_id", "target"];
+use crate::{COMPONENTS, SIZE, SUBMISSION_HEADER, demo};
 
 /// The competition's files.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -52,6 +48,6 @@ impl Data for Graphemes {
     }
 
     fn demo(&self, folder: &Path) -> Result<()> {
-        demo::competition(folder, &self.labels())
+        demo::competition(folder, &self.labels(), Self::SAMPLE_SUBMISSION)
     }
 }

@@ -7,10 +7,9 @@ use host_plugin::demo::{self, Sample};
 use host_plugin::random::Seed;
 use host_plugin::tables::{LabelSheet, write_csv};
 use host_plugin::vision::Image;
-use host_plugin::{Data, Failure, Result, Split};
+use host_plugin::{Failure, Result, Split};
 
-use crate::COMPONENTS;
-use crate::data::{Graphemes, SIZE, SUBMISSION_HEADER};
+use crate::{COMPONENTS, SIZE, SUBMISSION_HEADER};
 
 /// For each component: how many of its classes occur, and the left, top, width and height of its
 /// strokes.
@@ -24,13 +23,12 @@ const PAPER: u8 = 253;
 const INK: u8 = 40;
 const NIB: usize = 6;
 
-pub fn competition(folder: &Path, sheet: &LabelSheet) -> Result<()> {
+pub fn competition(folder: &Path, sheet: &LabelSheet, sample_submission: &str) -> Result<()> {
     demo::competition(folder, sheet, sample)?;
     let rows = (0..demo::TEST_ROWS).flat_map(|row| {
         [2, 0, 1].map(|at| vec![format!("Test_{row}_{}", COMPONENTS[at].0), "0".into()])
     });
-    write_csv(&folder.join(Graphemes::SAMPLE_SUBMISSION), &SUBMISSION_HEADER, rows)
-        .map_err(Failure::task)
+    write_csv(&folder.join(sample_submission), &SUBMISSION_HEADER, rows).map_err(Failure::task)
 }
 
 fn sample(split: Split, row: usize) -> Sample {

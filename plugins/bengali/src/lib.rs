@@ -9,8 +9,10 @@ mod demo;
 mod ensemble;
 mod loss;
 
+use bengali_parquet::{HEIGHT, WIDTH};
 use host_plugin::export_plugin;
 use host_plugin::nn::ModelConfig;
+use host_plugin::vision::Size;
 
 export_plugin!(data: data::Graphemes, model: ModelConfig, train: loss::ComponentLoss, ensemble: ensemble::Averaging);
 
@@ -20,3 +22,6 @@ const COMPONENTS: [(&str, usize); 3] =
 
 /// The metric counts the root twice.
 const METRIC_WEIGHTS: [f64; 3] = [2.0, 1.0, 1.0];
+
+const SIZE: Size = Size::new(HEIGHT, WIDTH);
+const SUBMISSION_HEADER: [&str; 2] = ["row_id", "target"];

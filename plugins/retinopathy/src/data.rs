@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use host_plugin::tables::{LabelSheet, Target};
+use host_plugin::tables::LabelSheet;
 use host_plugin::{Data, Folder, Input, Result, Samples};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{GRADES, demo, inputs};
+use crate::{COLUMNS, demo, inputs, sheet};
 
 /// The competition's files.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -18,7 +18,7 @@ impl Data for Fundi {
     const INPUTS: &[Input] = &inputs::ALL;
 
     fn labels(&self) -> LabelSheet {
-        sheet("train.csv", ["id_code", "diagnosis"])
+        sheet("train.csv", COLUMNS)
     }
 
     /// The patient, where an id such as `10_left` shows one.
@@ -40,9 +40,4 @@ impl Data for Fundi {
     fn demo_input(&self, name: &str, folder: &Path) -> Result<()> {
         demo::input(name, folder)
     }
-}
-
-pub fn sheet(file: &str, [id_column, grade_column]: [&str; 2]) -> LabelSheet {
-    let targets = vec![Target { name: grade_column.into(), classes: GRADES }];
-    LabelSheet { file: file.into(), id_column: id_column.into(), targets }
 }

@@ -8,9 +8,8 @@ use host_plugin::random::Seed;
 use host_plugin::tables::LabelSheet;
 use host_plugin::vision::Size;
 
-use crate::GRADES;
-use crate::data::sheet;
 use crate::inputs::{EYEPACS, EYEPACS_COLUMNS, IDRID, PUBLISHERS_COLUMNS, REGRADED_COLUMNS};
+use crate::{GRADES, sheet};
 
 const SIZE: Size = Size::new(320, 480);
 const INPUT_ROWS: usize = 20;

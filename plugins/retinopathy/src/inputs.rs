@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use host_plugin::tables::Labels;
-use host_plugin::{Data, Failure, Folder, Images, Input, Labelling, Result, Samples};
+use host_plugin::tables::{Labels, Target};
+use host_plugin::{Failure, Folder, Images, Input, Labelling, Result, Samples};
 
-use crate::GRADES;
-use crate::data::{Fundi, sheet};
+use crate::{COLUMNS, GRADES, sheet};
 
 pub const EYEPACS: &str = "eyepacs2015";
 pub const IDRID: &str = "idrid";
@@ -34,7 +33,6 @@ pub const ALL: [Input; 3] = [
 pub const EYEPACS_COLUMNS: [&str; 2] = ["image", "level"];
 pub const PUBLISHERS_COLUMNS: [&str; 2] = ["Image name", "Retinopathy grade"];
 pub const REGRADED_COLUMNS: [&str; 2] = ["image_id", "adjudicated_dr_grade"];
-const PLAIN_COLUMNS: [&str; 2] = ["id_code", "diagnosis"];
 
 pub fn read(name: &str, folder: &Folder) -> Result<Samples> {
     let named = |part: &str| sheets(folder, |file| file_name(file).contains(part));
@@ -58,7 +56,7 @@ pub fn read(name: &str, folder: &Folder) -> Result<Samples> {
     };
     Ok(Samples {
         ids: labels.ids,
-        targets: Fundi {}.labels().targets,
+        targets: vec![Target { name: COLUMNS[1].into(), classes: GRADES }],
         labels: labels.values,
         images: Images::In(place),
     })
@@ -85,7 +83,7 @@ fn plain(folder: &Folder) -> Result<Labels> {
         |file: &str| ["sample_submission.csv", "test.csv"].contains(&file_name(file).as_str());
     match sheets(folder, |file| !is_for_tests(file))[..] {
         [] => Err(folder.lacks("label sheet")),
-        [file] => folder.labels(&sheet(file, PLAIN_COLUMNS)),
+        [file] => folder.labels(&sheet(file, COLUMNS)),
         ref files => Err(Failure::input(format!(
             "any of {} could hold the grades; keep one",
             files.join(", ")

@@ -2,6 +2,7 @@
 
 use tch::Tensor;
 
+use crate::backward::{Backward, Gradients};
 use crate::bridge::{Draft, Maps, differentiable};
 use crate::region::{Part, Sink, Source};
 use crate::{Grouped, pointwise};
@@ -13,24 +14,6 @@ pub enum Convolution {
     Pointwise,
     /// Within small groups of channels, or each channel by itself.
     Grouped(Grouped),
-}
-
-/// What a convolution's backward pass reads.
-#[derive(Clone, Copy)]
-pub struct Backward<'a> {
-    pub input: &'a dyn Source,
-    pub weight: &'a Maps,
-    /// The gradient of the output.
-    pub gradient: &'a dyn Source,
-    /// Sees the gradient of the input.
-    pub sink: Sink<'a>,
-}
-
-/// What it gives.
-pub struct Gradients {
-    pub input: Maps,
-    pub weight: Maps,
-    pub parts: Vec<Part>,
 }
 
 impl Convolution {

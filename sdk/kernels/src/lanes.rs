@@ -1,13 +1,15 @@
-//! A block of channels in memory, with the arithmetic that is done once for each channel.
+//! A block of channels, with the arithmetic that is done once for each channel.
 
 use std::ops::{Add, AddAssign, Mul, Sub};
 
+use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
-
-use crate::pack::Vector;
 
 /// The channels in a block.
 pub const LANES: usize = 16;
+
+/// A block of channels in registers.
+pub type Vector<S> = f32x16<S>;
 
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(align(64))]

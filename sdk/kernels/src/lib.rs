@@ -10,6 +10,7 @@
 #![expect(clippy::inline_always, reason = "helpers must take their callers' vector width")]
 
 mod adaptive;
+mod backward;
 mod bridge;
 mod chain;
 mod convolution;

@@ -6,12 +6,9 @@
 use std::ops::{Add, Div, Mul, Sub};
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, u32x16};
+use fearless_simd::u32x16;
 
-use crate::lanes::Lanes;
-
-/// A block of channels in registers.
-pub type Vector<S> = f32x16<S>;
+use crate::lanes::{Lanes, Vector};
 
 #[derive(Clone, Copy)]
 pub struct Pack<S: Simd, const N: usize>(pub [Vector<S>; N]);

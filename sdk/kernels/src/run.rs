@@ -6,13 +6,13 @@
 use fearless_simd::prelude::*;
 
 use crate::bridge::prefetch;
-use crate::lanes::{self, LANES, Lanes};
-use crate::pack::{Pack, Vector};
+use crate::lanes::{self, LANES, Lanes, Vector};
+use crate::pack::Pack;
 
 /// The pixels that are worked out together.
 const TOGETHER: usize = 4;
 
-/// One block's turn in a [`Region`](crate::region::Region).
+/// One block's turn in a region.
 #[derive(Clone, Copy)]
 pub struct Run {
     /// How many turns the block has had.

@@ -27,14 +27,14 @@ mod error;
 mod heads;
 mod layers;
 mod mixup;
+mod model;
 mod parameters;
 mod pass;
 pub mod runtime;
-mod tape;
 pub mod tensor_file;
 
 pub use backbone::{Backbone, BackboneConfig, Input, OneChannel, STAGES};
-pub use classifier::{Classifier, ModelConfig, Output, Part};
+pub use classifier::{Classifier, Output, Part};
 pub use drop_block::DropBlock;
 pub use error::{Error, Result};
 pub use heads::HeadConfig;
@@ -43,8 +43,9 @@ pub use layers::{
     Padding, Pool, Pooling, SqueezeExcite, average_pool, channels_last,
 };
 pub use mixup::{ManifoldMixup, Mixed};
+pub use model::ModelConfig;
 pub use parameters::{Init, Parameters, Scope};
 pub use pass::Pass;
-pub use runtime::Precision;
 #[doc(hidden)]
-pub use tape::Tape;
+pub use pass::Tape;
+pub use runtime::Precision;

@@ -48,6 +48,9 @@ pub mod boundary;
 mod compare;
 mod data;
 mod engine;
+mod events;
+mod folder;
+mod panics;
 mod plan;
 mod predictions;
 mod recipe;
@@ -63,7 +66,8 @@ pub use {
     host_tables as tables, host_vision as vision, tch,
 };
 
-pub use self::data::{Folder, demo};
+pub use self::data::demo;
+pub use self::folder::Folder;
 pub use self::predictions::{Prediction, Predictions};
 pub use self::stock::{Blend, Trains, weighted_loss};
 pub use self::traits::{

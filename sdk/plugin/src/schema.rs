@@ -2,19 +2,19 @@
 //!
 //! The plugin's own types are definitions with fixed names, so the host can join several plugins'.
 
-use std::marker::PhantomData;
 use std::path::Path;
 
 use host_nn::ModelConfig;
 use host_optim::LossConfig;
 use host_tables::LabelSheet;
 use host_vision::StepKind;
+use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::recipe::Recipe;
+pub use crate::traits::{Described, Maybe, Undescribed};
 use crate::{Blend, Data, Plugin, Result};
 
 /// The definition of each of [`Described::parts`], and the tables and keys that hold it.
@@ -25,47 +25,6 @@ const PARTS: [(&str, &[(&str, &str)]); 5] = [
     ("PluginTrains", &[("Stage", "trains")]),
     ("PluginEnsemble", &[("Recipe", "ensemble")]),
 ];
-
-type Describe = fn(&mut SchemaGenerator) -> Schema;
-
-/// The schemas of a plugin's types.
-pub struct Described {
-    /// Its data, model, loss, part to train and ensemble.
-    pub parts: [Describe; 5],
-    /// In the order of [`Plugin::STEPS`].
-    pub steps: &'static [Describe],
-}
-
-/// A type that may or may not implement [`JsonSchema`]. Where it does, the compiler prefers the
-/// functions below to those of [`Undescribed`].
-pub struct Maybe<T>(PhantomData<T>);
-
-impl<T: JsonSchema> Maybe<T> {
-    /// A reference to the type's definition.
-    pub fn reference(generator: &mut SchemaGenerator) -> Schema {
-        generator.subschema_for::<T>()
-    }
-
-    /// The definition itself.
-    pub fn definition(generator: &mut SchemaGenerator) -> Schema {
-        T::json_schema(generator)
-    }
-}
-
-/// For a type without a schema, which may hold anything.
-pub trait Undescribed {
-    /// As [`Maybe::reference`].
-    fn reference(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({})
-    }
-
-    /// As [`Maybe::definition`].
-    fn definition(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({})
-    }
-}
-
-impl<T> Undescribed for Maybe<T> {}
 
 /// The schema of a plugin's recipes.
 pub(crate) fn of(described: &Described, kinds: &[StepKind]) -> Value {

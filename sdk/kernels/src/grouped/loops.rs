@@ -3,8 +3,7 @@
 use fearless_simd::prelude::*;
 
 use crate::bridge::prefetch;
-use crate::lanes::{LANES, Lanes, store};
-use crate::pack::Vector;
+use crate::lanes::{LANES, Lanes, Vector, store};
 use crate::region::Region;
 use crate::width::vectorized;
 

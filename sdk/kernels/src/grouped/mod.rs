@@ -9,8 +9,8 @@ mod taps;
 
 use self::band::{Band, Frame};
 use self::taps::Taps;
+use crate::backward::{Backward, Gradients};
 use crate::bridge::{Draft, Maps, Shape, in_parallel};
-use crate::convolution::{Backward, Gradients};
 use crate::lanes::LANES;
 use crate::region::{Part, Sink, Source};
 use crate::tiles::flat;

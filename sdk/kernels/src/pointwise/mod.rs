@@ -3,8 +3,8 @@
 mod panels;
 
 use self::panels::{Panels, padded, transpose};
+use crate::backward::{Backward, Gradients};
 use crate::bridge::{Draft, Maps, Matrix, in_parallel, multiply};
-use crate::convolution::{Backward, Gradients};
 use crate::region::{Part, Sink, Source};
 use crate::scratch::Scratch;
 use crate::tiles::{Tile, flat, spread_out};

@@ -3,8 +3,7 @@
 use fearless_simd::prelude::*;
 
 use crate::bridge::{Draft, Matrix, in_parallel, multiply};
-use crate::lanes::{LANES, Lanes, store};
-use crate::pack::Vector;
+use crate::lanes::{LANES, Lanes, Vector, store};
 use crate::width::vectorized;
 
 /// The columns whose sums the product keeps in registers.

@@ -2,8 +2,9 @@
 
 use std::panic::catch_unwind;
 
-use host_nn::{Linear, Parameters, Pass, Precision, runtime};
+use host_nn::{Linear, Parameters, Pass, Precision};
 use host_random::Seed;
+use host_runtime as runtime;
 use serde_json::json;
 use tch::{Device, Kind, Tensor};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use host_nn::{Classifier, Init, Input, ModelConfig, Parameters, Pass, runtime, tensor_file};
+use host_nn::{Classifier, Init, Input, ModelConfig, Parameters, Pass, tensor_file};
 use host_random::Seed;
 use serde_json::Value;
 use tch::{Device, Tensor};
@@ -20,7 +20,7 @@ pub fn build(
     [channels, height, width]: [usize; 3],
     outputs: &[(&str, usize)],
 ) -> (Parameters, Classifier) {
-    runtime::configure(1);
+    host_runtime::configure(1);
     let config: ModelConfig = serde_json::from_value(config.clone()).expect("a model's table");
     let parameters = Parameters::new(Device::Cpu, Seed::new(0));
     let input = Input { channels, height, width };

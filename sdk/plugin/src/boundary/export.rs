@@ -6,8 +6,8 @@ use std::ffi::c_void;
 use host_abi::{Emit, Event};
 use host_vision::StepKind;
 
-use super::{answer, events, panics};
-use crate::Plugin;
+use super::answer;
+use crate::{Plugin, events, panics};
 
 /// Makes the crate a plugin, from its [`Data`](crate::Data), [`Model`](crate::Model),
 /// [`Train`](crate::Train) and [`Ensemble`](crate::Ensemble) types.

@@ -1,16 +1,12 @@
 //! The plugin's side of the C table: requests in, events out, and no panic across.
 
-mod events;
 mod export;
-mod panics;
 
 pub use host_abi::{ABI_VERSION, Table};
 use host_abi::{DATA, Request};
 use serde_json::{Value, json};
 
-pub(crate) use self::events::{Meter, must_stop};
 pub use self::export::serve;
-pub(crate) use self::panics::caught;
 use crate::recipe::Recipe;
 use crate::{Data, Plugin, Result, bench, compare, engine, plan, tasks};
 

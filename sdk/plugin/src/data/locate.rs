@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::folder::path_from;
+use crate::folder::path_from;
 use crate::{Failure, Folder, Result};
 
 /// The most files that an error lists for one id.

@@ -7,7 +7,7 @@ use host_tables::Target;
 use host_vision::{Image, Size, decode};
 use serde::{Deserialize, Serialize};
 
-use super::folder::changed;
+use crate::folder::changed;
 use crate::{Failure, Result};
 
 /// The most pixels, in 16-bit colour and not compressed, take less.

@@ -7,12 +7,11 @@ use host_tables::{Fingerprint, Problems};
 use host_vision::fingerprint;
 use rayon::prelude::*;
 
-use super::Folder;
 use super::locate::Finder;
 use super::packed::Pack;
 use super::set::{Set, Stored, decode_file};
-use crate::boundary::Meter;
-use crate::{Data, Failure, Images, Result, Samples, Split};
+use crate::events::Meter;
+use crate::{Data, Failure, Folder, Images, Result, Samples, Split};
 
 /// An image that decodes.
 type Found = (Stored, Fingerprint);

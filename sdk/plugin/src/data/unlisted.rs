@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::folder::{is_image, path_from};
 use super::locate::{Finder, without_extension};
+use crate::folder::{is_image, path_from};
 use crate::{Data, Failure, Folder, Images, Result, Samples, Split};
 
 /// The competition's test images if they are in their usual place, and else every image.

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 
 use host_abi::{Compute, FastPaths};
 
-use crate::boundary::caught;
+use crate::panics::caught;
 use crate::{Failure, Result};
 
 pub const COPY_STREAM: &str = "copy_stream";

@@ -8,9 +8,8 @@ use host_abi::{Digest, Fault, Numerics, TaskRequest};
 
 use super::ledger::Ledger;
 use super::state::State;
-use super::trainer::Watcher;
-use super::{Checkpoint, Halt, Start};
-use crate::boundary::must_stop;
+use super::{Checkpoint, Halt, Start, Watcher};
+use crate::events::must_stop;
 use crate::{Failure, Result};
 
 const SHORTEST_PAUSE: Duration = Duration::from_mins(1);

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::path::Path;
 use std::rc::Rc;
 
-use host_abi::{Compute, Digest, Numerics, Outputs};
+use host_abi::{Compute, Numerics, Outputs};
 use host_nn::{Input, Output, Parameters, Pass, Precision, tensor_file};
 use host_optim::Named;
 use host_random::Seed;
@@ -12,15 +12,13 @@ use host_runtime::Lane;
 use host_tables::{Matrix, Target};
 use tch::{Device, Kind, Tensor};
 
+use super::device::{numerics, set_up};
 use super::fast_paths::{COPY_STREAM, Gate, require_same};
 use super::forward::Forward;
 use super::graphs::PredictionGraph;
 use crate::predictions::matrix_of;
 use crate::recipe::Blueprint;
 use crate::{Failure, Model, Network, Result};
-
-/// Cards before Ampere compute bfloat16 slowly, if at all.
-const FIRST_WITH_BFLOAT16: (u32, u32) = (8, 0);
 
 pub struct Net {
     pub parameters: Parameters,
@@ -160,47 +158,4 @@ fn checked_lane(device: Device) -> Result<Lane> {
     let sent = batches.each_ref().map(|bytes| lane.send(bytes));
     let arrived = sent.iter().map(|sent| Vec::<u8>::try_from(sent).unwrap_or_default());
     require_same(arrived.eq(batches)).map(|()| lane)
-}
-
-/// Runs a convolution, since a card can be visible and still have no kernels in this libtorch.
-pub fn probe(compute: &Compute) -> Result<Numerics> {
-    let (device, precision) = set_up(compute);
-    let ones =
-        |shape| host_runtime::upload(&Tensor::ones(shape, (Kind::Float, Device::Cpu)), device);
-    let sum = ones([1, 8, 3, 3])
-        .conv2d(&ones([1, 8, 3, 3]), None::<Tensor>, 1, 0, 1, 1)
-        .double_value(&[0, 0, 0, 0]);
-    if sum == 72.0 {
-        Ok(numerics(compute, precision))
-    } else {
-        Err(Failure::task(format!("a convolution gave {sum} instead of 72")))
-    }
-}
-
-/// The device, and the precision that suits it.
-fn set_up(compute: &Compute) -> (Device, Precision) {
-    host_runtime::configure(compute.threads);
-    let host_abi::Device::Cuda { index, capability } = compute.device else {
-        return (Device::Cpu, Precision::Float32);
-    };
-    host_runtime::select(Device::Cuda(index));
-    let has_bfloat16 = capability >= FIRST_WITH_BFLOAT16;
-    (Device::Cuda(index), if has_bfloat16 { Precision::Bfloat16 } else { Precision::Float16 })
-}
-
-fn numerics(compute: &Compute, precision: Precision) -> Numerics {
-    Numerics {
-        libtorch: Digest::of(host_runtime::build()),
-        device: compute.model.clone(),
-        instruction_set: match compute.device {
-            host_abi::Device::Cpu => host_runtime::instruction_set(),
-            host_abi::Device::Cuda { capability: (major, minor), .. } => {
-                format!("sm_{major}{minor}")
-            }
-        },
-        threads: compute.threads,
-        precision: format!("{precision:?}").to_lowercase(),
-        kernels: if compute.device == host_abi::Device::Cpu { "fused" } else { "reference" }
-            .to_owned(),
-    }
 }

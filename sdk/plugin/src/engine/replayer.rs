@@ -4,10 +4,9 @@ use std::time::Instant;
 
 use host_abi::{Numerics, Replayed};
 
-use super::Halt;
 use super::ledger::{BATCH, EPOCH_COLUMNS, LOSS, Ledger, Line, STEP_COLUMNS};
 use super::state::State;
-use super::trainer::Watcher;
+use super::{Halt, Watcher};
 
 /// Differences in the last bit grow with every step, so only the first few losses say anything.
 const STEPS_OF_DRIFT: usize = 3;

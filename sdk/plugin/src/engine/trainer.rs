@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use host_abi::Replayed;
 use host_optim::{Average, Truth};
 use host_tables::{Matrix, Target};
 use tch::{Device, Tensor};
@@ -11,11 +10,11 @@ use super::course::Lot;
 use super::ledger::Ledger;
 use super::prefetch::prefetch;
 use super::state::{Best, State};
-use super::{Checkpoint, Course, Feed, Net, Viewer, checkpoint_file, digest_of_ids};
+use super::{Checkpoint, Course, Feed, Halt, Net, Viewer, Watcher, checkpoint_file, digest_of_ids};
 use crate::data::Sample;
 use crate::predictions::tensor_of;
 use crate::recipe::{Keep, Stage, snapshots};
-use crate::{Failure, Result, Train};
+use crate::{Result, Train};
 
 /// Scores a network on the held-out rows.
 pub struct Judge<'a> {
@@ -23,27 +22,6 @@ pub struct Judge<'a> {
     /// The score of the outputs, where it is defined.
     pub score: &'a dyn Fn(&[Matrix]) -> Option<f64>,
     pub higher_is_better: bool,
-}
-
-/// Why a training ends before its last epoch.
-pub enum Halt {
-    Failed(Failure),
-    Replayed(Replayed),
-}
-
-impl From<Failure> for Halt {
-    fn from(failure: Failure) -> Self {
-        Self::Failed(failure)
-    }
-}
-
-/// Looks on, to save the training or to compare it with an earlier one. It changes no result.
-pub trait Watcher {
-    fn after_step(&mut self, state: &State<'_>, ledger: &mut Ledger) -> Result<(), Halt>;
-
-    fn after_epoch(&mut self, _ledger: &Ledger) -> Result<(), Halt> {
-        Ok(())
-    }
 }
 
 /// A checkpoint, and the ledger up to it.

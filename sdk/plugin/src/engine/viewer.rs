@@ -5,8 +5,8 @@ use host_tables::Matrix;
 use host_vision::{Pipeline, View};
 
 use super::prefetch::{Workspace, prefetch};
-use crate::boundary::Meter;
 use crate::data::{Pictures, Sample};
+use crate::events::Meter;
 use crate::{Failure, Result};
 
 pub struct Viewer<'a> {

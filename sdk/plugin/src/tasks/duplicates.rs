@@ -14,9 +14,9 @@ use tch::Tensor;
 
 use super::Context;
 use super::artifacts::{self, PRETRAINED};
-use crate::boundary::Meter;
 use crate::data::{Sample, Set};
 use crate::engine::{Net, Viewer};
+use crate::events::Meter;
 use crate::predictions::{matrix_of, tensor_of};
 use crate::recipe::{Blueprint, Duplicates, Embedding, Normalize};
 use crate::{Data, Failure, Plugin, Result};

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Context;
 use super::artifacts::{self, PRETRAINED, Subject};
-use crate::boundary::Meter;
 use crate::data::Sample;
 use crate::engine::{Net, Viewer, available_memory};
+use crate::events::Meter;
 use crate::recipe::Blueprint;
 use crate::{Data, Failure, Plugin, Prediction, Predictions, Result};
 

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::artifacts::{self, TEST};
 use super::{Context, Predict, Weights};
-use crate::boundary::Meter;
 use crate::data::{Pictures, Sample};
 use crate::engine::audience::{self, Sight};
 use crate::engine::{Net, available_memory};
+use crate::events::Meter;
 use crate::recipe::Blueprint;
 use crate::{Failure, Plugin, Prediction, Predictions, Result};
 

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::artifacts::{INHERITED, PRETRAINED, Subject, TRAIN};
 use super::{Context, training_rows};
-use crate::boundary::Meter;
 use crate::data::{Sample, Set};
 use crate::engine::{
     Board, Course, Feed, Footprint, Halt, Judge, Keeper, Net, Row, Start, Trainer, Viewer, Watcher,
 };
+use crate::events::Meter;
 use crate::recipe::{Blueprint, Keep, Regime, Stage};
 use crate::{Data, Failure, Model, Plugin, Result, Train};
 

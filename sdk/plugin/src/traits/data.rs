@@ -6,8 +6,7 @@ use std::path::Path;
 use host_tables::{ClassNames, Decision, LabelSheet, LongForm, Target};
 use host_vision::Image;
 
-use super::Settings;
-use crate::data::submission;
+use super::{Settings, submission};
 use crate::{Failure, Folder, Result};
 
 /// A competition's files. The provided methods are for Kaggle's usual layout: `train_images/`,

@@ -1,9 +1,11 @@
 //! What a plugin says about its competition.
 
 mod data;
+mod described;
 mod ensemble;
 mod metric;
 mod model;
+mod submission;
 mod train;
 
 use host_vision::StepKind;
@@ -11,11 +13,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::data::{Data, Images, Input, Labelling, Samples, Split};
+pub use self::described::{Described, Maybe, Undescribed};
 pub use self::ensemble::{Ensemble, Evidence, FitsOn, Tools};
 pub use self::metric::CustomMetric;
 pub use self::model::{Model, Network};
 pub use self::train::{Criterion, Train};
-use crate::schema::Described;
 
 /// A part of a recipe. All that it serializes joins the keys of the tasks that it is given to.
 pub trait Settings: Serialize + DeserializeOwned + Clone + Send + Sync + 'static {}

@@ -5,7 +5,7 @@ use std::vec;
 
 use tch::{Device, Tensor};
 
-use crate::Pass;
+use super::Pass;
 use crate::runtime::upload;
 
 type Draw = Box<dyn Fn(&Pass) -> Tensor>;
@@ -48,7 +48,7 @@ impl Tape {
     }
 }
 
-pub(crate) fn tensor(pass: &Pass, device: Device, draw: Draw) -> Tensor {
+pub(super) fn tensor(pass: &Pass, device: Device, draw: Draw) -> Tensor {
     MODE.with_borrow_mut(|mode| {
         if let Mode::Playing(tensors) = mode {
             return tensors.next().expect("a pass draws the same tensors each time");
@@ -61,7 +61,7 @@ pub(crate) fn tensor(pass: &Pass, device: Device, draw: Draw) -> Tensor {
     })
 }
 
-pub(crate) fn abandon_recording() {
+pub(super) fn abandon_recording() {
     MODE.with_borrow_mut(|mode| {
         if matches!(mode, Mode::Recording(_)) {
             *mode = Mode::Off;

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use host_tables::{Decision, LabelSheet, LongForm, Target, write_csv};
 
-use crate::{Data, Failure, Folder, Result};
+use super::Data;
+use crate::{Failure, Folder, Result};
 
 pub fn test_ids<D: Data>(data: &D, folder: &Folder) -> Result<Vec<String>> {
     let ids = if let Some(form) = data.long_form() {

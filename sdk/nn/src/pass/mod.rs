@@ -1,9 +1,11 @@
 //! The mode of a forward pass.
 
+mod tape;
+
 use host_random::{Draws, Seed};
 use tch::{Device, Tensor};
 
-use crate::tape;
+pub use self::tape::Tape;
 
 /// Says whether a forward pass trains, and if so where its randomness comes from.
 #[derive(Debug, Clone, Copy)]
