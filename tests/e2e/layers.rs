@@ -57,8 +57,12 @@ fn a_cycle_is_found_and_what_only_touches_it_is_not_named() {
 
 #[test]
 fn no_modules_need_each_other() {
-    for folder in ["host/src", "sdk/abi/src"] {
-        let paths = fs::read_dir(workspace().join(folder)).unwrap().map(|it| it.unwrap().path());
+    let sdk = ["abi", "kernels", "nn", "optim", "plugin", "runtime", "vision"];
+    let plugins = ["bengali", "bengali/parquet", "cassava", "retinopathy"];
+    let folders = sdk.map(|name| format!("sdk/{name}/src")).into_iter();
+    let folders = folders.chain(plugins.map(|name| format!("plugins/{name}/src")));
+    for folder in folders.chain(["host/src".to_owned()]) {
+        let paths = fs::read_dir(workspace().join(&folder)).unwrap().map(|it| it.unwrap().path());
         let name = |path: &Path| path.file_stem().unwrap().to_str().unwrap().to_owned();
         let needs = paths.map(|path| (name(&path), named(&source(&path)))).collect();
         assert_eq!(in_cycles(needs), [""; 0], "in {folder}");

@@ -42,9 +42,10 @@ impl Ensemble for Averaging {
     type Fitted = Biases;
 
     fn check(&self, members: &[&str]) -> Result<(), String> {
-        let mut exponents = self.exponents.iter().chain(&self.compare).flatten();
-        if let Some(exponent) = exponents.find(|exponent| exponent.abs() > 10.0) {
-            return Err(format!("exponents must be from -10 to 10, not {exponent}"));
+        for (key, all) in [("exponents", self.exponents.as_slice()), ("compare", &self.compare)] {
+            if let Some(exponent) = all.as_flattened().iter().find(|it| it.abs() > 10.0) {
+                return Err(format!("{key}: each must be from -10 to 10, not {exponent}"));
+            }
         }
         self.bias
             .iter()

@@ -52,7 +52,7 @@ pub fn read(name: &str, folder: &Folder) -> Result<Samples> {
         MESSIDOR if let files @ [_, ..] = &named("annotation")[..] => {
             (annotated(folder, files)?, String::new())
         }
-        _ => (plain(folder)?, place(folder, |name| name == "train_images")),
+        _ => (plain(name, folder)?, place(folder, |name| name == "train_images")),
     };
     Ok(Samples {
         ids: labels.ids,
@@ -78,14 +78,14 @@ fn place(folder: &Folder, wanted: impl Fn(&str) -> bool) -> String {
     parents.find(|parent| wanted(&file_name(parent))).unwrap_or_default().to_owned()
 }
 
-fn plain(folder: &Folder) -> Result<Labels> {
+fn plain(name: &str, folder: &Folder) -> Result<Labels> {
     let is_for_tests =
         |file: &str| ["sample_submission.csv", "test.csv"].contains(&file_name(file).as_str());
     match sheets(folder, |file| !is_for_tests(file))[..] {
         [] => Err(folder.lacks("label sheet")),
         [file] => folder.labels(&sheet(file, COLUMNS)),
         ref files => Err(Failure::input(format!(
-            "any of {} could hold the grades; keep one",
+            "any of {} could hold the grades of {name}; keep one",
             files.join(", ")
         ))),
     }
@@ -112,7 +112,7 @@ fn regraded(folder: &Folder, file: &str) -> Result<Labels> {
 /// The publisher ships one sheet with each folder of images.
 fn annotated(folder: &Folder, files: &[&str]) -> Result<Labels> {
     tracing::warn!(
-        "Messidor's own grade 3 covers the competition's 3 and 4; the solution used Google's messidor_data.csv"
+        "Messidor's own grade 3 covers the competition's 3 and 4; for the solution's grades, add Google's messidor_data.csv to its folder"
     );
     let (mut ids, mut grades) = (Vec::new(), Vec::new());
     for file in files {

@@ -48,10 +48,13 @@ impl Train for HeadLosses {
     type Part = Part;
 
     fn check(&self) -> Result<(), String> {
-        for (loss, (head, width)) in self.each().into_iter().zip(HEADS) {
+        let examples = ["cross_entropy", "squared_error", "ordinal"];
+        for ((loss, (head, width)), example) in self.each().into_iter().zip(HEADS).zip(examples) {
             loss.check().map_err(|why| format!("{head}: {why}"))?;
             if loss.output_width(GRADES) != width {
-                return Err(format!("{head}: this loss is not for a {head} head"));
+                return Err(format!(
+                    "{head}: this loss does not fit the head; choose one such as `{example}`"
+                ));
             }
         }
         if (0.0..=1.0).contains(&self.noise) {

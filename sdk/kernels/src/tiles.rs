@@ -99,7 +99,7 @@ pub fn spread_out(columns: usize) -> usize {
 pub fn survey(maps: &Maps, add: impl Fn(&[f32], &Region, &mut Part) + Sync) -> Vec<Part> {
     flat(in_parallel(Tile::all(maps.pixels(), maps.channels(), RUN), |tile| {
         tile.sum(maps.shape(), |region, _, part| {
-            add(&maps.values()[region.start()..], region, part)
+            add(&maps.values()[region.start()..], region, part);
         })
     }))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use host_abi::Scored;
+use host_abi::{Report, Scored};
 use maud::{Markup, html};
 
 use super::Section;
@@ -22,12 +22,7 @@ pub fn section(subjects: &[Subject<'_>]) -> Section {
 }
 
 fn panel(subject: &Subject<'_>) -> Shown<Markup> {
-    let ((own, others), report) = (subject.scores()?, subject.report.as_ref()?);
-    let sign = if report.higher_is_better() { -1.0 } else { 1.0 };
-    let rank = |scored: &Scored| scored.value.map_or(f64::INFINITY, |value| sign * value);
-    let mut rows: Vec<_> = [own].into_iter().chain(others).collect();
-    rows.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
-
+    let ((own, _), rows) = (subject.scores()?, best_first(subject.report.as_ref()?));
     let span = chart::span(rows.iter().filter_map(|scored| scored.value));
     let place = |value: f64| (value - span.start) / (span.end - span.start);
     let targets = subject.targets();
@@ -77,6 +72,16 @@ fn panel(subject: &Subject<'_>) -> Shown<Markup> {
     })
 }
 
+/// The run's own score, which is the report's last, comes before its equals.
+fn best_first(report: &Report) -> Vec<&Scored> {
+    let sign = if report.higher_is_better() { -1.0 } else { 1.0 };
+    let rank = |scored: &Scored| scored.value.map_or(f64::INFINITY, |value| sign * value);
+    let mut rows: Vec<_> = report.scores.iter().collect();
+    rows.rotate_right(1);
+    rows.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
+    rows
+}
+
 /// By each member's name. It is empty where a plugin's model has no such key.
 pub fn backbones(subject: &Subject<'_>) -> BTreeMap<String, String> {
     let recipe = subject.recipe.as_ref().map(|it| it.for_plugin()["members"].take());
@@ -87,4 +92,30 @@ pub fn backbones(subject: &Subject<'_>) -> BTreeMap<String, String> {
             .into()
     };
     members.map(texts).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_plugins_own_metric_ranks_its_way_whatever_the_built_in_one_beside_it() {
+        let scores = [("high", Some(0.9)), ("none", None), ("low", Some(0.1)), ("own", Some(0.5))]
+            .map(|(name, value)| json!({ "name": name, "file": "", "value": value, "per_target": [] }));
+        for (built_in, is_a_loss, expected) in [
+            ("accuracy", true, ["low", "own", "high", "none"]),
+            ("log_loss", false, ["high", "own", "low", "none"]),
+        ] {
+            let report = json!({
+                "labels": { "file": "", "id_column": "", "targets": [] },
+                "scoring": { "metric": { "name": built_in }, "weights": [] },
+                "custom_metric": "mine", "custom_metric_is_a_loss": is_a_loss,
+                "scores": scores, "inputs": [], "optimism": [],
+            });
+            let report = serde_json::from_value(report).unwrap();
+            assert_eq!(best_first(&report).iter().map(|it| &it.name).collect::<Vec<_>>(), expected);
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! Finds the image file of an id.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -12,8 +13,8 @@ const MOST_SHOWN: usize = 5;
 
 /// The images in and below one folder.
 pub struct Finder<'a> {
+    folder: &'a Path,
     inner: String,
-    place: String,
     /// By each [`folded`] end of their paths, without the extension: `a/b.png` is under `b` and
     /// `a/b`. So an id with its folder is found at once, however many folders have such a name.
     by_end: BTreeMap<String, Vec<&'a str>>,
@@ -34,17 +35,32 @@ impl<'a> Finder<'a> {
                 inner => format!("images in {inner}/"),
             }));
         }
-        let place = folder.path().join(inner).display().to_string();
-        Ok(Self { inner: inner.to_owned(), place, by_end })
+        Ok(Self { folder: folder.path(), inner: inner.to_owned(), by_end })
+    }
+
+    /// Each id's file. Ids are matched loosely, so one whose image is missing could take another's.
+    pub fn find_all(&self, ids: &[String]) -> Vec<Result<&'a str>> {
+        let mut owners = BTreeMap::new();
+        let find = |id| {
+            let file = self.find(id)?;
+            match *owners.entry(file).or_insert(id) {
+                owner if owner == id => Ok(file),
+                owner => Err(Failure::input(format!(
+                    "`{owner}` and `{id}` both lead to {}; add the missing image, or remove its row",
+                    self.folder.join(file).display()
+                ))),
+            }
+        };
+        ids.iter().map(String::as_str).map(find).collect()
     }
 
     /// Of several files that could be meant, the one that is spelled most like the id.
-    pub fn find(&self, id: &str) -> Result<&'a str> {
+    fn find(&self, id: &str) -> Result<&'a str> {
         let keys = [id, without_extension(id), name(id), stem(id)];
         let Some(all) = keys.into_iter().find_map(|key| self.by_end.get(&folded(key))) else {
-            let place = &self.place;
             return Err(Failure::input(format!(
-                "{place} has no image for `{id}`; add it, or remove its row"
+                "{} has no image for `{id}`; add it, or remove its row",
+                self.folder.join(&self.inner).display()
             )));
         };
         let tests: [&dyn Fn(&str) -> bool; 5] = [
@@ -92,6 +108,19 @@ pub fn without_extension(path: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_row_whose_image_is_missing_does_not_take_another_rows() {
+        let folder = Folder::listing(&["10.png", "dogs/1.jpg"]);
+        let finder = Finder::new(&folder, "").unwrap();
+        for (ids, file) in
+            [(["10", "10.5"], "10.png"), (["cats/1.jpg", "dogs/1.jpg"], "dogs/1.jpg")]
+        {
+            let found = finder.find_all(&ids.map(String::from));
+            let expected = format!("`{}` and `{}` both lead to {file};", ids[0], ids[1]);
+            assert!(found[1].as_ref().unwrap_err().message.starts_with(&expected));
+        }
+    }
 
     #[test]
     fn namesakes_are_told_apart_by_their_folders_however_the_place_is_written() {

@@ -26,9 +26,13 @@ impl Pack {
         let mut writer = BufWriter::with_capacity(1 << 20, draft);
         let (mut places, mut offset, mut written) = (Vec::new(), 0, Ok(()));
         data.unpack(file, &mut |id, image| {
-            assert_eq!(image.channels(), D::CHANNELS, "the channels of {id}");
-            if written.is_ok() {
-                written = writer.write_all(image.pixels());
+            if image.channels() != D::CHANNELS {
+                let channels = image.channels();
+                written = Err(Failure::task(format!(
+                    "its `unpack` gives `{id}` {channels} channels; set `Data::CHANNELS` to that"
+                )));
+            } else if written.is_ok() {
+                written = writer.write_all(image.pixels()).map_err(Failure::from);
             }
             places.push((id.to_owned(), offset, image.size()));
             offset += image.pixels().len() as u64;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use host_abi::{Cache, Digest, Fault};
-use host_tables::{Fingerprint, Problems};
+use host_tables::{Fingerprint, Problems, Target};
 use host_vision::fingerprint;
 use rayon::prelude::*;
 
@@ -32,23 +32,11 @@ impl<D: Data> Survey<'_, D> {
         name: &str,
         samples: Result<Samples>,
     ) -> Result<Option<(Set, Vec<Fingerprint>)>> {
-        let Some(Samples { ids, targets, labels, images }) = self.note(samples)? else {
-            return Ok(None);
-        };
+        let Some(samples) = self.note(samples)? else { return Ok(None) };
+        check(&samples)
+            .map_err(|why| Failure::task(format!("its samples of {name} have {why}")))?;
+        let Samples { ids, targets, labels, images } = samples;
         let rows = ids.len();
-        let is_whole = |(labels, target): (&Vec<u32>, &host_tables::Target)| {
-            labels.len() == rows && labels.iter().all(|&label| (label as usize) < target.classes)
-        };
-        if labels.len() != targets.len() || !labels.iter().zip(&targets).all(is_whole) {
-            return Err(Failure::task(format!(
-                "its labels of {name} do not fit its ids and targets"
-            )));
-        }
-        if matches!(&images, Images::Files(files) if files.len() != rows) {
-            return Err(Failure::task(format!(
-                "its `Images::Files` of {name} are not one for each id"
-            )));
-        }
         let mut packs = Vec::new();
         let found = match images {
             _ if ids.is_empty() && name == Split::Test.name() => {
@@ -56,8 +44,9 @@ impl<D: Data> Survey<'_, D> {
                 Ok(Vec::new())
             }
             _ if ids.is_empty() => Err(self.folder.lacks(&format!("{name} rows"))),
-            Images::In(inner) => Finder::new(self.folder, &inner)
-                .map(|finder| self.decode(ids.iter().map(|id| finder.find(id)).collect())),
+            Images::In(inner) => {
+                Finder::new(self.folder, &inner).map(|finder| self.decode(finder.find_all(&ids)))
+            }
             Images::Files(files) => {
                 Ok(self.decode(files.iter().map(|file| Ok(file.as_str())).collect()))
             }
@@ -139,5 +128,73 @@ impl<D: Data> Survey<'_, D> {
             ))),
         };
         Ok(ids.iter().map(find).collect())
+    }
+}
+
+/// Refuses lists that a plugin has made of unequal lengths.
+fn check(Samples { ids, targets, labels, images }: &Samples) -> Result<(), String> {
+    let one_each = |count: usize, what: &str, wanted: usize, of: &str| {
+        if count == wanted {
+            return Ok(());
+        }
+        Err(format!("{count} {what} for {wanted} {of}; give one for each, in their order"))
+    };
+    if let Images::Files(files) = images {
+        one_each(files.len(), "`Images::Files`", ids.len(), "ids")?;
+    }
+    one_each(labels.len(), "lists of `labels`", targets.len(), "targets")?;
+    for (labels, Target { name, classes }) in labels.iter().zip(targets) {
+        one_each(labels.len(), &format!("labels of `{name}`"), ids.len(), "ids")?;
+        if let Some(row) = labels.iter().position(|&label| label as usize >= *classes) {
+            let (label, id) = (labels[row], &ids[row]);
+            return Err(format!("{label} as the `{name}` of `{id}`; give one below {classes}"));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use host_tables::LabelSheet;
+    use serde::{Deserialize, Serialize};
+
+    use super::*;
+
+    #[derive(Clone, Default, Serialize, Deserialize)]
+    struct Unread;
+
+    impl Data for Unread {
+        fn labels(&self) -> LabelSheet {
+            unreachable!()
+        }
+
+        fn demo(&self, _: &Path) -> Result<()> {
+            unreachable!()
+        }
+    }
+
+    #[test]
+    fn lists_that_do_not_fit_the_ids_are_refused_before_an_image_is_read() {
+        let cache = &Cache { folder: "".into(), plugin: Digest::of(""), memory: 0, disk: 0 };
+        let (folder, problems) = (&Folder::listing(&["a.png"]), Problems::default());
+        let mut survey = Survey { data: &Unread, folder, folder_name: "data", cache, problems };
+        for (files, labels, expected) in [
+            (1, vec![vec![0, 1]], "1 `Images::Files` for 2 ids;"),
+            (3, vec![vec![0, 1]], "3 `Images::Files` for 2 ids;"),
+            (2, vec![], "0 lists of `labels` for 1 targets;"),
+            (2, vec![vec![0]], "1 labels of `grade` for 2 ids;"),
+            (2, vec![vec![0, 2]], "2 as the `grade` of `b`;"),
+        ] {
+            let samples = Samples {
+                ids: vec!["a".into(), "b".into()],
+                targets: vec![Target { name: "grade".into(), classes: 2 }],
+                labels,
+                images: Images::Files(vec!["a.png".into(); files]),
+            };
+            let said = survey.of("train", Ok(samples)).unwrap_err().message;
+            assert!(said.starts_with(&format!("its samples of train have {expected}")), "{said}");
+        }
     }
 }

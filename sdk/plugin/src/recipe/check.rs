@@ -6,10 +6,11 @@ use std::ops::RangeInclusive;
 use host_tables::{Folds, Target};
 use host_vision::{Pipeline, Step, View};
 
-use super::{Clean, Duplicates, Keep, Member, Recipe, Stage};
+use super::{Clean, Duplicates, EARLIER_RUN, Keep, Member, Recipe, Stage};
 use crate::{Data, Ensemble, Failure, FitsOn, Labelling, Model, Plugin, Result, Train};
 
 const NO_HELD_OUT: &str = "needs held-out rows, and `folds` holds none out";
+const ONE_TARGET: &str = "needs a competition with one target";
 
 /// A place in the recipe, to blame.
 struct At(String);
@@ -45,6 +46,7 @@ impl At {
 }
 
 pub fn recipe<P: Plugin>(recipe: &Recipe<P>) -> Result<()> {
+    const { assert!(matches!(P::Data::CHANNELS, 1 | 3), "`Data::CHANNELS` must be 1 or 3") };
     let (at, labels, names) = (At(String::new()), recipe.data.labels(), recipe.names());
     at.check("data", labels.check())?;
     let class_names = recipe.data.class_names();
@@ -66,7 +68,7 @@ pub fn recipe<P: Plugin>(recipe: &Recipe<P>) -> Result<()> {
         inputs(&at, member, &labels.targets)?;
         if member.is_taught(|_| true) {
             let key = if member.clean.is_some() { "clean" } else { "pseudo_labels" };
-            at.require(key, labels.targets.len() == 1, "needs a competition with one target")?;
+            at.require(key, labels.targets.len() == 1, ONE_TARGET)?;
             at.require(key, !recipe.teachers.is_empty(), "needs `teachers` at the recipe's top")?;
             at.require(
                 key,
@@ -151,10 +153,13 @@ fn training<P: Plugin>(at: &At, member: &Member<P>, folds: &Folds) -> Result<()>
         at.require("stages", !pretrain.stages.is_empty(), "needs at least one")?;
         stages(&at, &pretrain.stages, false)?;
     }
-    if let Some(Clean::Flip { share } | Clean::Drop { share } | Clean::FlipAtRandom { p: share }) =
-        member.clean
-    {
-        at.within("clean", share, 0.0..=1.0)?;
+    if let Some(clean) = member.clean {
+        match clean {
+            Clean::Flip { share } | Clean::Drop { share } => {
+                at.within("clean.share", share, 0.0..=1.0)?;
+            }
+            Clean::FlipAtRandom { p } => at.within("clean.p", p, 0.0..=1.0)?,
+        }
         let covers_all_rows = holds_out && !matches!(folds, Folds::Holdout { .. });
         at.require(
             "clean",
@@ -191,13 +196,12 @@ fn classes<P: Plugin>(
     let unread = "the ensemble needs the competition's classes from this member";
     if let Some(classes) = &member.classes {
         let count = targets[0].classes;
-        let fits = targets.len() == 1
-            && classes.len() == count
-            && classes.iter().all(|&it| (it as usize) < count);
+        at.require("classes", targets.len() == 1, ONE_TARGET)?;
+        let fits = classes.len() == count && classes.iter().all(|&it| (it as usize) < count);
         at.require(
             "classes",
             fits,
-            format_args!("needs a class below {count} for each of {count}"),
+            format_args!("must list a class below {count} for each of the {count} classes"),
         )?;
         at.check("classes", member.targets(targets)[0].check())?;
         at.require("classes", is_read, unread)?;
@@ -216,6 +220,11 @@ fn inputs<P: Plugin>(at: &At, member: &Member<P>, targets: &[Target]) -> Result<
         let known = P::Data::INPUTS.iter().find(|input| input.name == name);
         let names: Vec<_> =
             P::Data::INPUTS.iter().map(|input| format!("`{}`", input.name)).collect();
+        at.require(
+            key,
+            !names.is_empty(),
+            "the plugin has no inputs; list them in its `Data::INPUTS`",
+        )?;
         let why = || format!("unknown variant `{name}`, expected one of {}", names.join(", "));
         at.check(key, known.map(|input| input.labelling).ok_or_else(why))
     };
@@ -228,7 +237,7 @@ fn inputs<P: Plugin>(at: &At, member: &Member<P>, targets: &[Target]) -> Result<
         let why = "an input with classes of its own needs a map such as { 0 = 4 }";
         at.require("classes", extra.classes.is_some() || labelling != Labelling::Other, why)?;
         for &class in extra.classes.iter().flat_map(|map| map.values()) {
-            at.require("classes", targets.len() == 1, "needs a competition with one target")?;
+            at.require("classes", targets.len() == 1, ONE_TARGET)?;
             at.within("classes", class as usize, 0..=targets[0].classes - 1)?;
         }
     }
@@ -255,6 +264,12 @@ fn duplicates(at: &At, duplicates: &Duplicates) -> Result<()> {
     at.within("hash_distance", duplicates.hash_distance, 0..=64)?;
     duplicates.embedding.iter().try_for_each(|embedding| {
         let at = at.key("embedding");
+        let is_pretrained = !embedding.weights.starts_with(EARLIER_RUN);
+        at.require(
+            "weights",
+            is_pretrained,
+            "cannot be an earlier run's; give a hub name or a file",
+        )?;
         at.check("backbone", embedding.backbone.check())?;
         at.check("size", embedding.size.check())?;
         at.within("radius", embedding.radius, 0.0..=1.0)

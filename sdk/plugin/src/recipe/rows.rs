@@ -64,7 +64,7 @@ pub struct Duplicates {
 pub struct Embedding {
     /// The network.
     pub backbone: BackboneConfig,
-    /// As for a member.
+    /// A name on the Hugging Face hub, a `.safetensors` file, or `"random"`.
     pub weights: String,
     /// The size that images are resized to.
     #[serde(default = "default_size")]

@@ -49,7 +49,9 @@ impl Blend {
 
     fn opinions(&self, predictions: &Predictions, target: usize) -> Result<Opinions> {
         let mut opinions = Opinions { members: Vec::new(), extra: Vec::new() };
-        for (member, own) in predictions.by_member() {
+        // Only a stack reads features, and it has a single target.
+        let read = predictions.filter(|each| target == 0 || self.has_a_say(&each.member));
+        for (member, own) in read.by_member() {
             let probabilities = own.mean_probabilities(target);
             for feature in self.features.iter().filter(|feature| feature.name == member) {
                 opinions.extra.push(match feature.probability_of {
@@ -58,7 +60,7 @@ impl Blend {
                         probabilities.iter_rows().map(|row| row[class]).collect()
                     }
                     Some(class) => {
-                        let message = format!("{member} has no class {class}");
+                        let message = format!("`{member}` has the classes 0 to {}, so `probability_of` cannot be {class}", probabilities.columns() - 1);
                         return Err(Failure::recipe("ensemble.features", message));
                     }
                 });
@@ -79,7 +81,10 @@ impl Ensemble for Blend {
         self.compare.iter().try_for_each(Method::check).map_err(|why| format!("compare: {why}"))?;
         match self.features.iter().find(|feature| !members.contains(&feature.name.as_str())) {
             Some(Feature { name, .. }) => Err(format!("features: no member is named `{name}`")),
-            None => Ok(()),
+            None if members.iter().any(|member| self.has_a_say(member)) => Ok(()),
+            None => {
+                Err("features: these are all the members; leave one to predict the target".into())
+            }
         }
     }
 
@@ -160,5 +165,34 @@ impl Ensemble for Blend {
     fn alternatives(&self) -> Vec<Self> {
         let others = self.compare.iter().filter(|other| **other != self.blend);
         others.map(|other| Self { blend: other.clone(), ..self.clone() }).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use host_tables::Matrix;
+
+    use super::*;
+    use crate::Prediction;
+
+    #[test]
+    fn features_have_no_say_on_any_target_and_some_member_must() {
+        let features = vec![Feature { name: "imagenet".into(), probability_of: None }];
+        let blend = Blend { features, ..Blend::default() };
+        assert!(blend.check(&["imagenet"]).unwrap_err().starts_with("features: "));
+        assert_eq!(blend.check(&["imagenet", "own"]), Ok(()));
+
+        let of = |member: &str, logits: &[[f32; 2]]| {
+            let outputs = logits.iter().map(|row| Matrix::new(2, row.into())).collect();
+            Prediction { member: member.into(), epoch: 0, view: 0, outputs }
+        };
+        let all = [of("imagenet", &[[9.0, 0.0]]), of("own", &[[0.0, 1.0], [1.0, 0.0]])];
+        let targets = ["a", "b"].map(|name| Target { name: name.into(), classes: 2 }).into();
+        let decided =
+            blend.apply(&[], &all.into_iter().collect(), &Tools { targets, lightgbm: None });
+        assert_eq!(
+            decided.unwrap().into_iter().map(|it| it.classes).collect::<Vec<_>>(),
+            [[1], [0]]
+        );
     }
 }

@@ -16,7 +16,13 @@ impl Model for ModelConfig {
         input: Input,
         targets: &[Target],
     ) -> host_nn::Result<Box<dyn Network>> {
-        let outputs: Vec<_> = targets.iter().map(|it| (it.name.as_str(), it.classes)).collect();
+        // A column may be called `dx.type`, but dots divide the names of tensors.
+        let names: Vec<_> = targets.iter().map(|target| target.name.replace('.', "_")).collect();
+        let outputs: Vec<_> = names
+            .iter()
+            .zip(targets)
+            .map(|(name, target)| (name.as_str(), target.classes))
+            .collect();
         Ok(Box::new(Classifier::new(scope, self, input, &outputs)?))
     }
 
@@ -28,5 +34,23 @@ impl Model for ModelConfig {
 impl Network for Classifier {
     fn classifier(&self) -> &Classifier {
         self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use host_nn::{BackboneConfig, Parameters};
+    use host_random::Seed;
+
+    use super::*;
+
+    #[test]
+    fn a_targets_name_may_have_dots() {
+        let parameters = Parameters::new(tch::Device::Cpu, Seed::new(0));
+        let input = Input { channels: 1, height: 8, width: 8 };
+        let targets = [Target { name: "dx.type".into(), classes: 3 }];
+        let model = ModelConfig::new(BackboneConfig::new("demo_resnet"));
+        model.build(&parameters.root(), input, &targets).unwrap();
+        assert!(parameters.tensors().iter().any(|it| it.0 == "heads.outputs.dx_type.fc.weight"));
     }
 }

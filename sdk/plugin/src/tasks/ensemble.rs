@@ -38,7 +38,7 @@ impl<P: Plugin> Combine<P> {
         let gather = |set| Gathered::read(context, set, &self.members, &self.folds);
         let held_out = gather(TRAIN)?;
         let (fits, own) = self.fit(ensemble, held_out.as_ref(), tools, context)?;
-        let mut report = Report {
+        let report = Report {
             labels: self.labels.clone(),
             class_names: self.class_names.clone(),
             long_form: self.long_form.clone(),
@@ -50,6 +50,11 @@ impl<P: Plugin> Combine<P> {
             optimism: self.optimism.clone(),
         };
 
+        let (mut scores, mut inputs) = (Vec::new(), Vec::new());
+        let score = |name: &str, file: &str, held_out: &Gathered, decisions: Vec<Decision>| {
+            tools.check(&decisions, held_out.rows.len())?;
+            score::<P>(&report, name, file, held_out, decisions, context)
+        };
         if let (Some(held_out), Some(own)) = (&held_out, own) {
             let mut others = ensemble.comparisons(&held_out.predictions, tools)?;
             for other in ensemble.alternatives() {
@@ -57,37 +62,24 @@ impl<P: Plugin> Combine<P> {
                 others.extend(decisions.map(|decisions| (other.name(), decisions)));
             }
             for (place, (name, decisions)) in others.into_iter().enumerate() {
-                let file = format!(
-                    "oof-{place}-{}.csv",
-                    name.replace(|it: char| !it.is_alphanumeric(), "-")
-                );
-                report
-                    .scores
-                    .push(score::<P>(&report, &name, &file, held_out, decisions, context)?);
+                let plain = name.replace(|it: char| !it.is_alphanumeric(), "-");
+                scores.push(score(
+                    &name,
+                    &format!("oof-{place}-{plain}.csv"),
+                    held_out,
+                    decisions,
+                )?);
             }
-            report.scores.push(score::<P>(
-                &report,
-                &ensemble.name(),
-                "oof.csv",
-                held_out,
-                own,
-                context,
-            )?);
+            scores.push(score(&ensemble.name(), "oof.csv", held_out, own)?);
         }
         for input in &self.scored_inputs {
             if let Some(held_out) = gather(input)? {
                 let decisions = ensemble.apply(&fits, &held_out.predictions, tools)?;
-                report.inputs.push(score::<P>(
-                    &report,
-                    input,
-                    &format!("oof-of-{input}.csv"),
-                    &held_out,
-                    decisions,
-                    context,
-                )?);
+                inputs.push(score(input, &format!("oof-of-{input}.csv"), &held_out, decisions)?);
             }
         }
 
+        let report = Report { scores, inputs, ..report };
         context.write(&artifacts::fitted(), &fits)?;
         context.write(&artifacts::report(), &report)?;
         let tables = report.scores.into_iter().chain(report.inputs).map(|scored| scored.file);
@@ -129,6 +121,7 @@ impl<P: Plugin> Combine<P> {
             };
             let decisions =
                 ensemble.apply(std::slice::from_ref(&fit), &predictions.select(unseen), tools)?;
+            tools.check(&decisions, unseen.len())?;
             Ok::<_, Failure>((fit, decisions))
         })?;
         Ok((if fits.is_empty() { crossed } else { fits }, Some(decisions)))

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use host_abi::{DATA, Outputs};
-use host_tables::{Fingerprint, LabelSheet, Labels, Problems};
+use host_tables::{Fingerprint, LabelSheet, Labels, Problems, Target};
 use serde::{Deserialize, Serialize};
 
 use super::{Context, artifacts};
 use crate::data::Survey;
-use crate::{Data, Failure, Folder, Plugin, Result, Samples, Split};
+use crate::{Data, Failure, Folder, Labelling, Plugin, Result, Samples, Split};
 
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
@@ -23,7 +23,7 @@ impl<P: Plugin> Index<P> {
         let (data, folder_name) = (&self.data, self.input.as_deref().unwrap_or(DATA));
         let folder = &context.folder(folder_name)?;
         let mut wanted = match &self.input {
-            Some(input) => vec![(input.as_str(), data.read_input(input, folder))],
+            Some(input) => vec![(input.as_str(), input_samples(data, folder, input))],
             None => [Split::Train, Split::Test]
                 .map(|split| (split.name(), split_samples(data, folder, split)))
                 .into(),
@@ -33,6 +33,23 @@ impl<P: Plugin> Index<P> {
         }
         survey(data, folder, folder_name, wanted, context)?;
         Ok(Outputs::default())
+    }
+}
+
+/// An input's rows, which must have the labels that the plugin declares for it.
+fn input_samples<D: Data>(data: &D, folder: &Folder, name: &str) -> Result<Samples> {
+    let samples = data.read_input(name, folder)?;
+    let classes = |targets: &[Target]| targets.iter().map(|it| it.classes).collect::<Vec<_>>();
+    let (found, own) = (classes(&samples.targets), classes(&data.labels().targets));
+    match D::INPUTS.iter().find(|input| input.name == name).map(|input| input.labelling) {
+        Some(Labelling::Same | Labelling::Scored) if found != own => Err(Failure::task(format!(
+            "its input {name} has {found:?} classes and the competition {own:?}; declare it as \
+             `Labelling::Other`"
+        ))),
+        Some(Labelling::Other) if found.is_empty() => Err(Failure::task(format!(
+            "its input {name} has no targets; declare it as `Labelling::None`"
+        ))),
+        _ => Ok(samples),
     }
 }
 

@@ -35,6 +35,7 @@ pub use self::submit::Submit;
 pub use self::teachers::Consult;
 pub use self::together::PredictTogether;
 pub use self::train::{Fit, Validation};
+use crate::panics::caught_advising;
 use crate::{Plugin, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -78,7 +79,9 @@ pub fn run<P: Plugin>(request: &TaskRequest) -> Result<Outputs> {
         Job::Ensemble(task) => task.run(context),
         Job::Submission(task) => task.run(context),
         Job::Intake(task) => task.run(context),
-        Job::PredictTogether(task) => task.run(context),
+        Job::PredictTogether(task) => {
+            caught_advising(together::FEWER_NETWORKS, || task.run(context))
+        }
         Job::Probabilities(task) => task.probabilities(context),
     }
 }

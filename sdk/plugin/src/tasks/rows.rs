@@ -117,7 +117,7 @@ impl ChooseRows {
             extra.classes.iter().flat_map(BTreeMap::keys).find(|&&class| class as usize >= known)
         {
             return Err(Failure::input(format!(
-                "`extra` maps class {class} of {name}, whose classes are 0 to {}",
+                "`extra` maps class {class} of {name}, whose classes are 0 to {}; correct its `classes`",
                 known - 1
             )));
         }

@@ -53,6 +53,7 @@ impl<P: Plugin> Submit<P> {
         } else {
             method(&self.ensemble, &fits, &predictions, &tools)?
         };
+        tools.check(&decisions, ids.len())?;
         Ok((ids, decisions))
     }
 }

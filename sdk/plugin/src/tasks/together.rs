@@ -17,6 +17,10 @@ use crate::events::Meter;
 use crate::recipe::Blueprint;
 use crate::{Failure, Plugin, Prediction, Predictions, Result};
 
+/// The remedy for a lack of memory. The run's batches decide its bits, so they cannot shrink.
+pub const FEWER_NETWORKS: &str =
+    "hold fewer networks at once with a lower --memory-cache, or choose another --device";
+
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
 pub struct PredictTogether<P: Plugin> {

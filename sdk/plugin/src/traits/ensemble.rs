@@ -2,11 +2,11 @@
 
 use host_blend::LightGbm;
 use host_random::Seed;
-use host_tables::{Decision, Scoring, Target};
+use host_tables::{Decision, Matrix, Scoring, Target};
 use host_vision::Step;
 
 use super::Settings;
-use crate::{Predictions, Result};
+use crate::{Failure, Predictions, Result};
 
 /// The recipe's `ensemble`. [`Blend`](crate::Blend) is one.
 ///
@@ -121,4 +121,48 @@ pub struct Tools {
     pub targets: Vec<Target>,
     /// There if [`Ensemble::needs_lightgbm`].
     pub lightgbm: Option<LightGbm>,
+}
+
+impl Tools {
+    /// Refuses an ensemble's decisions unless they give each row one class of each target.
+    pub(crate) fn check(&self, decisions: &[Decision], rows: usize) -> Result<()> {
+        let refuse = |why: String| Err(Failure::task(format!("its `Ensemble` gives {why}")));
+        let (given, wanted) = (decisions.len(), self.targets.len());
+        if given != wanted {
+            return refuse(format!("{given} decisions; give one for each of {wanted} targets"));
+        }
+        for (decision, Target { name, classes }) in decisions.iter().zip(&self.targets) {
+            let mut lengths =
+                decision.scores.iter().map(Matrix::rows).chain([decision.classes.len()]);
+            if let Some(given) = lengths.find(|&given| given != rows) {
+                return refuse(format!("{given} rows of `{name}`; decide each of the {rows}"));
+            }
+            if let Some(class) = decision.classes.iter().find(|&&it| it as usize >= *classes) {
+                return refuse(format!("the class {class} of `{name}`; give one below {classes}"));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decisions_give_each_row_one_class_of_each_target() {
+        let targets = vec![Target { name: "grade".into(), classes: 3 }];
+        let tools = Tools { targets, lightgbm: None };
+        let of = |classes: &[u32]| Decision { classes: classes.into(), scores: None };
+        assert_eq!(tools.check(&[of(&[0, 2])], 2), Ok(()));
+        for (decisions, expected) in [
+            (vec![], "0 decisions"),
+            (vec![of(&[0, 1, 2])], "3 rows of `grade`"),
+            (vec![Decision { scores: Some(Matrix::zeros(1, 3)), ..of(&[0, 1]) }], "1 rows of"),
+            (vec![of(&[0, 3])], "the class 3 of `grade`"),
+        ] {
+            let said = tools.check(&decisions, 2).unwrap_err().message;
+            assert!(said.contains(expected), "{said}");
+        }
+    }
 }

@@ -17,7 +17,12 @@ pub fn test_ids<D: Data>(data: &D, folder: &Folder) -> Result<Vec<String>> {
         let column = data.labels().id_column;
         folder.sheet(D::SAMPLE_SUBMISSION, &[&column])?.ids(&column)?
     };
-    if ids.is_empty() { Err(folder.lacks("test rows")) } else { Ok(ids) }
+    if ids.is_empty() {
+        let sample = folder.path().join(D::SAMPLE_SUBMISSION);
+        let sample = sample.display();
+        return Err(Failure::input(format!("{sample} has no rows; list the test images in it")));
+    }
+    Ok(ids)
 }
 
 pub fn write<D: Data>(
