@@ -52,7 +52,7 @@ fn the_demo_goes_through_every_step_and_finds_what_was_planted() {
     let desk = Desk::new();
     let run = desk.run("cassava --demo");
     assert_eq!(run.compared(), ["first", "second", "third", "vote", "mean", "stack"]);
-    assert!(run.score() > 0.7 && run.answer["generated"] == true, "{}", run.score());
+    assert!(run.score() > 0.88 && run.answer["generated"] == true, "{}", run.score());
     let page = Page::of(&desk, "latest");
     page.shows("scores", &["Published, private0.9016", "images are generated", "demo profile"]);
     page.shows("confusion", &["bacterial blight"]);

@@ -29,7 +29,7 @@ fn patients(desk: &Desk, count: usize) {
 fn the_demo_pretrains_once_for_each_member_and_scores_each_head_and_source() {
     let desk = Desk::new();
     let run = desk.run("retinopathy --demo");
-    assert!(run.score() > 0.5, "{}", run.score());
+    assert!(run.score() > 0.85, "{}", run.score());
     assert_eq!(
         run.ran("train/resnet"),
         ["train/resnet/fold-0", "train/resnet/fold-1", "train/resnet/pretraining"]
