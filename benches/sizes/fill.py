@@ -1,9 +1,8 @@
-"""fill.py SEED ROOT AXIS SIZE: two made-up runs that are large along one axis, and pass an audit.
+"""fill.py SEED ROOT AXIS SIZE: made-up runs that are large along one axis, and pass an audit.
 
 SEED is a root with one small run of Cassava's plugin. The formats are those of docs/formats.md.
 """
 
-import copy
 import hashlib
 import json
 import random
@@ -131,14 +130,12 @@ def main() -> None:
     score = enlarge(record, root, store, size)
     entry = with_fields(entry, score=score, data=data(root, store, size["rows"], size["images"]))
 
-    # The two runs differ in their last task, which is the worst case for `diff`.
-    other = copy.deepcopy(record)
-    other["tasks"][-1]["files"]["weights.safetensors"] = store.put("other weights")
-    outputs = [(store.put(json.dumps(it)), result(it)) for it in (record, other)]
     parents: list[str] = []
     for number in range(size["entries"]):
-        digest, its_result = outputs[number % 2]
-        entry = with_fields(entry, outputs=digest, result=its_result, parents=parents)
+        # Each run has a record of its own. They differ in their last task, the worst for `diff`.
+        record["tasks"][-1]["files"]["weights.safetensors"] = store.put(f"weights {number}")
+        outputs = store.put(json.dumps(record))
+        entry = with_fields(entry, outputs=outputs, result=result(record), parents=parents)
         parents = [hashlib.sha256(entry.encode()).hexdigest()]
         lines.append(f"{parents[0]} = {entry}")
     (root / "registry.toml").write_text("\n".join(lines) + "\n")

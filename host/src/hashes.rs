@@ -1,6 +1,6 @@
 //! Digests of files, remembered so that unchanged ones are not read again. Audits never use this.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -42,9 +42,8 @@ impl Stamp {
     }
 }
 
-#[derive(Default)]
 struct Known {
-    files: BTreeMap<PathBuf, (Stamp, Digest)>,
+    files: HashMap<PathBuf, (Stamp, Digest)>,
     grown: bool,
 }
 
@@ -57,8 +56,7 @@ impl Hashes {
     /// An absent or damaged cache is an empty one.
     pub fn load(file: PathBuf) -> Self {
         let files = files::read_json(&file).unwrap_or_default();
-        let grown = false;
-        let known = Mutex::new(Known { files, grown });
+        let known = Mutex::new(Known { files, grown: false });
         Self { file, known }
     }
 

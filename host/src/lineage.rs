@@ -63,9 +63,8 @@ impl Exposure {
         for set in &record.products.sets {
             let (ids, prints) = Fingerprint::read(&record.verified(&set.fingerprints, store)?)?;
             let folds = record.folds_of(set, store)?;
-            for (id, print) in ids.into_iter().zip(prints) {
-                let fold = folds.get(&id).copied();
-                images.insert((set.name.clone(), id), (print, fold));
+            for (id, print) in ids.iter().zip(prints) {
+                images.insert((set.name.clone(), id.to_owned()), (print, folds.of(id)));
             }
         }
         Ok(Self { record, is_optimistic, images })
@@ -85,7 +84,7 @@ impl Exposure {
         let reads = |digest: &Digest| task.inputs.values().any(|input| input == digest);
         let borrowed = self.record.borrowed.iter().filter(|it| reads(&it.digest));
         let borrowed = borrowed.map(|it| (Some(it.run), it.loan.artifact.task.clone()));
-        let is_start = |it: &&Finished| self.rows_of(it).is_some() && it.files.values().any(reads);
+        let is_start = |it: &&Finished| it.files.values().any(reads) && self.rows_of(it).is_some();
         let own = self.record.tasks.iter().filter(is_start).map(|it| (run, it.name.clone()));
         borrowed.chain(own).collect()
     }

@@ -8,7 +8,7 @@ use host_abi::names::Network;
 use host_abi::{
     Artifact, Digest, FastPaths, Loan, Numerics, Products, Report, SetFiles, TrainingRows,
 };
-use host_tables::{Assignment, Sheet};
+use host_tables::{FoldsById, Sheet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -20,8 +20,9 @@ use crate::store::Store;
 /// The version of this record and of the files that it points to.
 pub const RECORD_FORMAT: u32 = 2;
 
+/// The tasks' settings are most of its text. With `IgnoredAny` for them, it is read much sooner.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Record {
+pub struct Record<Settings = Value> {
     pub format: u32,
     /// The version of `host` that wrote it.
     pub host: String,
@@ -40,15 +41,15 @@ pub struct Record {
     /// Why the scores are optimistic for what it borrowed, which its plugin cannot know.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub optimism: Option<String>,
-    pub tasks: Vec<Finished>,
+    pub tasks: Vec<Finished<Settings>>,
 }
 
 /// A task that ran to its end.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Finished {
+pub struct Finished<Settings = Value> {
     pub name: String,
     pub key: Digest,
-    pub settings: Value,
+    pub settings: Settings,
     pub inputs: BTreeMap<String, Digest>,
     pub files: BTreeMap<String, Digest>,
     /// The files that the result digest covers.
@@ -132,12 +133,10 @@ impl Record {
         self.task(&self.products.submission.task)
     }
 
-    /// The fold of each held-out id.
-    pub fn folds_of(&self, set: &SetFiles, store: &Store) -> Result<BTreeMap<String, u32>> {
-        let Some(file) = &set.folds else { return Ok(BTreeMap::new()) };
-        let (ids, assignment) = Assignment::read(&self.verified(file, store)?)?;
-        let rows = ids.into_iter().zip(assignment.held_out_in);
-        Ok(rows.filter_map(|(id, fold)| Some((id, fold?))).collect())
+    /// A set that has no folds holds out nothing.
+    pub fn folds_of(&self, set: &SetFiles, store: &Store) -> Result<FoldsById> {
+        let Some(file) = &set.folds else { return Ok(FoldsById::default()) };
+        Ok(FoldsById::read(&self.verified(file, store)?)?)
     }
 
     /// The set and the id of each row that a network trains on.
@@ -203,7 +202,9 @@ impl Record {
         self.tasks.iter().for_each(|task| all.add(&task.fast_paths));
         all
     }
+}
 
+impl<Settings> Record<Settings> {
     fn files(&self) -> impl Iterator<Item = (String, Digest, bool)> {
         self.tasks.iter().flat_map(|task| {
             task.files.iter().map(|(file, digest)| {
@@ -215,7 +216,7 @@ impl Record {
 }
 
 /// Every stored file of a run, by name. Without its record, only those that the entry names.
-pub fn artifacts(entry: &Entry, record: Option<&Record>) -> Vec<(String, Digest)> {
+pub fn artifacts<S>(entry: &Entry, record: Option<&Record<S>>) -> Vec<(String, Digest)> {
     let named = [
         ("recipe", Some(entry.recipe)),
         ("data", Some(entry.data)),

@@ -1,7 +1,7 @@
 //! Files kept under their own digests, and the local state around them.
 
 use std::ffi::OsString;
-use std::io::Read;
+use std::io::{self, Read};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
@@ -39,6 +39,10 @@ impl Store {
             files::write_whole(&ignore, b"*\n")?;
         }
         Ok((at_work, Hashes::load(self.cache().join("hashes.json"))))
+    }
+
+    pub fn exists(&self) -> bool {
+        self.folder.is_dir()
     }
 
     /// Has the store to itself, unless someone has opened it.
@@ -101,15 +105,17 @@ impl Store {
 
     /// The path of a file that still has its digest.
     pub fn verified(&self, digest: Digest) -> Result<PathBuf> {
-        self.get(digest).map(|_| self.object(digest))
+        let path = self.object(digest);
+        let found = Digest::of_copy(&mut fs::File::open(&path)?, &mut io::sink())?;
+        check_digest(&path, found, digest)?;
+        Ok(path)
     }
 
     /// Reads a file, which must still have its digest.
     pub fn get(&self, digest: Digest) -> Result<Vec<u8>> {
         let path = self.object(digest);
         let content = fs::read(&path)?;
-        let path = path.display();
-        ensure!(Digest::of(&content) == digest, "{path} was changed");
+        check_digest(&path, Digest::of(&content), digest)?;
         Ok(content)
     }
 
@@ -195,4 +201,9 @@ impl Store {
 
 fn encode(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
     serde_json::to_vec_pretty(value)
+}
+
+fn check_digest(path: &Path, found: Digest, recorded: Digest) -> Result<()> {
+    ensure!(found == recorded, "{} was changed", path.display());
+    Ok(())
 }

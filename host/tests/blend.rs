@@ -90,6 +90,8 @@ fn a_small_gain_is_called_noise() {
     let table = "a.csv 0.750000 3 b.csv 0.750000 3 blend (mean) 1.000000 4";
     assert!(text.contains(table), "{text}");
     assert!(text.contains("+0.250000") && text.contains("within noise"));
+    let twice = run(&folder, &format!("{MEAN} ./a.csv"));
+    assert!(String::from_utf8(twice.stderr).unwrap().contains("./a.csv is given again"));
 }
 
 #[test]
@@ -135,7 +137,10 @@ fn the_test_blend_holds_what_the_metric_reads() {
     let written = |files: &[(&str, &str)], metric: &str| {
         let (folder, options) = (folder(files), MEAN.replace("accuracy", metric));
         let tests = "--test b.csv --test a.csv --out new/out.csv";
-        answer(&folder, &format!("{options} {tests}"));
+        // The second replaces the first.
+        for _ in 0..2 {
+            answer(&folder, &format!("{options} {tests}"));
+        }
         fs::read_to_string(folder.path().join("new/out.csv")).unwrap()
     };
     assert_eq!(written(&[], "accuracy"), "id,label\nz,1\ny,2\nx,1\nw,0\n");
@@ -233,11 +238,12 @@ fn bad_files_are_refused_with_their_line() {
 
 #[test]
 fn bad_arguments_are_refused_and_no_input_is_overwritten() {
-    let folder = folder(&[("t.csv", "id,p0,p1,p2\nt,1,0,0")]);
+    let folder =
+        folder(&[("t.csv", "id,p0,p1,p2\nt,1,0,0"), ("key", "secret"), ("other.csv", LABELS)]);
     std::os::unix::fs::symlink("labels.csv", folder.path().join("link.csv")).unwrap();
     let cases = [
         ("absent.csv", "cannot read absent.csv"),
-        ("--set rounds=5", "unknown field `rounds`"),
+        ("--set rounds=5", "`mean` has no settings"),
         ("--set rounds", "SETTING=VALUE"),
         ("--probability-columns q*", "q* fits no file"),
         ("--out out.csv", "--test"),
@@ -245,7 +251,9 @@ fn bad_arguments_are_refused_and_no_input_is_overwritten() {
         ("--test t.csv --test a.csv --out out.csv", "is not in t.csv"),
         ("--test t.csv --test t.csv --out ./t.csv", "overwrite"),
         ("--test t.csv --test t.csv --out link.csv", "overwrite"),
-        ("--test t.csv --test t.csv --out .", "is a folder"),
+        ("--test t.csv --test t.csv --out .", "no place for a file"),
+        ("--test t.csv --test t.csv --out key", "key exists and is no table"),
+        ("--test t.csv --test t.csv --out other.csv", "other.csv exists and is no table"),
     ];
     for (more, part) in cases {
         assert_refused(&folder, &format!("{MEAN} {more}"), part);

@@ -68,6 +68,10 @@ fn a_run_on_other_labels_fails_against_the_data_that_it_claims() {
     desk.write("leaves/train.csv", sheet);
     forge_entry(&desk, |table| table.replace(&digest(&other, "data"), &digest(&honest, "data")));
     desk.host("audit latest").ends(1, &["labels 7.jpg 3, and train.csv says 2"]);
+
+    // Another competition's folder is the auditor's slip, and shows nothing about the run.
+    desk.write("other/train.csv", "image_id,label\nx.jpg,0\n");
+    desk.host("audit latest --data other").ends(3, &["other is not this run's data folder"]);
 }
 
 #[test]
@@ -164,4 +168,35 @@ fn one_altered_step_or_checkpoint_fails_at_replay() {
     swap(&desk, &honest, &file(0), fs::read(honest.path(&file(1))).unwrap());
     desk.run(&kept);
     caught(&desk, "predictions", "replay", &["checkpoint-1.safetensors"]);
+}
+
+#[test]
+fn no_path_in_a_record_leads_out_of_the_data_folder() {
+    let desk = leaves::desk();
+    let (honest, registry) = (desk.run(TINY), desk.read("registry.toml"));
+    // Each of these has the recorded digest, so only the guard stands in the way.
+    desk.write("outside.jpg", fs::read(desk.path("leaves/train_images/7.jpg")).unwrap());
+    desk.write("outside.csv", desk.read("leaves/train.csv"));
+    let moved = |artifact: &str, file: &str, to: &str| {
+        let content = desk.read(honest.path(artifact));
+        assert!(content.contains(file), "{artifact} has no {file}");
+        content.replace(file, to)
+    };
+
+    let (image, full_path) = ("train_images/7.jpg", desk.path("outside.jpg"));
+    for outside in ["../outside.jpg", "train_images/../../outside.jpg", full_path.to_str().unwrap()]
+    {
+        let manifest = plant(&desk, moved("data", image, outside));
+        forge_entry(&desk, |table| table.replace(&digest(&honest, "data"), &manifest));
+        desk.host("audit latest --data leaves").ends(1, &[outside, "lies outside the data folder"]);
+        desk.write("registry.toml", &registry);
+    }
+
+    let report = "ensemble/report.json";
+    swap(&desk, &honest, report, moved(report, "train.csv", "../outside.csv"));
+    desk.run(TINY);
+    desk.host("audit latest").ends(3, &["../outside.csv is absent"]);
+
+    swap(&desk, &honest, "index/train.json", moved("index/train.json", image, "../outside.jpg"));
+    desk.host(&format!("run {TINY} --threads 1")).ends(2, &["../outside.jpg lies outside"]);
 }

@@ -1,8 +1,10 @@
 //! The `files` level: every artifact and data file is read and hashed again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use host_abi::{DATA, Digest, Manifest};
 
 use super::{Finding, Verdict};
@@ -19,28 +21,50 @@ type Expected = (String, PathBuf, Digest);
 /// Hashes each file, and goes through each folder, once in an audit, however many runs share it.
 #[derive(Default)]
 pub struct Rehasher {
-    files: BTreeMap<PathBuf, Option<Digest>>,
+    files: HashMap<OsString, Option<Digest>>,
     /// By name, manifest and path.
-    folders: BTreeMap<(String, Digest, PathBuf), Vec<Finding>>,
+    folders: BTreeMap<(String, Digest, PathBuf), Checked>,
+}
+
+/// What a folder's files show, or why there is no folder to check.
+type Checked = Result<Vec<Finding>, Finding>;
+
+/// The names of those among `count` files that lack their digests.
+struct Faults {
+    count: usize,
+    changed: Vec<String>,
+    absent: Vec<String>,
 }
 
 impl Rehasher {
-    fn compare(&mut self, what: &str, files: &[Expected]) -> Vec<Finding> {
-        let paths = files.iter().map(|(_, path, _)| path);
-        let new: Vec<_> = paths.filter(|path| !self.files.contains_key(*path)).collect();
-        // A pipe or a device would never end.
-        let hash = |path: &&PathBuf| path.is_file().then(|| Digest::of_file(path).ok())?;
-        let digests = on_all_cores(&new, hash);
-        self.files.extend(new.into_iter().cloned().zip(digests));
-
+    fn compare(&mut self, files: Vec<Expected>) -> Faults {
+        let hash = |(_, path, _): &Expected| match self.files.get(path.as_os_str()) {
+            Some(known) => *known,
+            // A pipe or a device would never end.
+            None => path.is_file().then(|| Digest::of_file(path).ok())?,
+        };
+        let (digests, count) = (on_all_cores(&files, hash), files.len());
         let (mut changed, mut absent) = (Vec::new(), Vec::new());
-        for (name, path, digest) in files {
-            match self.files[path] {
-                Some(found) if found == *digest => {}
+        for ((name, path, recorded), found) in files.into_iter().zip(digests) {
+            match found {
+                Some(found) if found == recorded => {}
                 Some(_) => changed.push(format!("{name} ({})", path.display())),
-                None => absent.push(name.clone()),
+                None => absent.push(name),
             }
+            self.files.insert(path.into_os_string(), found);
         }
+        Faults { count, changed, absent }
+    }
+}
+
+impl Faults {
+    /// Competitions share a few names, such as `train.csv`. That those differ shows no forgery.
+    fn are_of_another_folder(&self) -> bool {
+        self.changed.len() + self.absent.len() == self.count && 2 * self.absent.len() > self.count
+    }
+
+    fn findings(self, what: &str) -> Vec<Finding> {
+        let Self { count, changed, absent } = self;
         let mut findings = Vec::new();
         if !changed.is_empty() {
             findings.push((Verdict::Mismatch, format!("changed {what}: {}", listing(&changed))));
@@ -50,21 +74,25 @@ impl Rehasher {
             findings.push((Verdict::Unchecked, detail));
         }
         if findings.is_empty() {
-            findings.push((Verdict::Match, format!("{} {what}", files.len())));
+            findings.push((Verdict::Match, format!("{count} {what}")));
         }
         findings
     }
 }
 
-pub fn check(run: &Run, store: &Store, rehasher: &mut Rehasher) -> Vec<Finding> {
-    let record = store.get_json::<Record>(run.entry.outputs);
+pub fn check(
+    run: &Run,
+    record: &Result<Record>,
+    store: &Store,
+    rehasher: &mut Rehasher,
+) -> Vec<Finding> {
     let stored = record::artifacts(&run.entry, record.as_ref().ok());
     let place = |(name, digest)| (name, store.object(digest), digest);
     let mut artifacts: Vec<Expected> = stored.into_iter().map(place).collect();
     artifacts.extend(record.iter().flat_map(|record| copies(run, record, store)));
 
-    let mut findings = rehasher.compare("artifacts", &artifacts);
-    findings.push(match &record {
+    let mut findings = rehasher.compare(artifacts).findings("artifacts");
+    findings.push(match record {
         Ok(record) => check_record(&run.entry, record),
         Err(why) => (Verdict::Unchecked, format!("the result digest: {why:#}")),
     });
@@ -121,8 +149,11 @@ fn check_record(entry: &Entry, record: &Record) -> Finding {
 }
 
 pub fn absent_folder(name: &str) -> String {
-    let option = if name == DATA { "--data DIR" } else { &format!("--input {name}=PATH") };
-    format!("the {name} folder is absent; give {option}")
+    format!("the {name} folder is absent; give {}", option_for(name))
+}
+
+fn option_for(name: &str) -> String {
+    if name == DATA { "--data DIR".to_owned() } else { format!("--input {name}=PATH") }
 }
 
 /// Checks the data, or the input of this name.
@@ -132,24 +163,31 @@ pub fn check_folder(
     folder: Option<&Path>,
     store: &Store,
     rehasher: &mut Rehasher,
-) -> Vec<Finding> {
-    let Some(folder) = folder else {
-        return vec![(Verdict::Unchecked, absent_folder(name))];
-    };
+) -> Checked {
+    let folder = folder.ok_or_else(|| (Verdict::Unchecked, absent_folder(name)))?;
     let key = (name.to_owned(), manifest, folder.to_owned());
-    if let Some(findings) = rehasher.folders.get(&key) {
-        return findings.clone();
+    if let Some(checked) = rehasher.folders.get(&key) {
+        return checked.clone();
     }
     let manifest: Manifest = match store.get_json(manifest) {
         Ok(manifest) => manifest,
-        Err(why) => return vec![(Verdict::Unchecked, format!("the {name} folder: {why:#}"))],
+        Err(why) => return Ok(vec![(Verdict::Unchecked, format!("the {name} folder: {why:#}"))]),
     };
     if let Some(file) = manifest.keys().find(|file| !is_inside(file)) {
-        return vec![(Verdict::Mismatch, format!("{file} lies outside the {name} folder"))];
+        return Ok(vec![(Verdict::Mismatch, format!("{file} lies outside the {name} folder"))]);
     }
-    let place = |(file, digest): (String, Digest)| (file.clone(), folder.join(file), digest);
-    let files: Vec<_> = manifest.into_iter().map(place).collect();
-    let findings = rehasher.compare(&format!("{name} files"), &files);
-    rehasher.folders.insert(key, findings.clone());
-    findings
+    let place = |(file, digest): (String, Digest)| {
+        let path = folder.join(&file);
+        (file, path, digest)
+    };
+    let faults = rehasher.compare(manifest.into_iter().map(place).collect());
+    let checked = if faults.are_of_another_folder() {
+        let (folder, count, option) = (folder.display(), faults.count, option_for(name));
+        let why = format!("it has none of the {count} recorded files; give {option}");
+        Err((Verdict::Unchecked, format!("{folder} is not this run's {name} folder: {why}")))
+    } else {
+        Ok(faults.findings(&format!("{name} files")))
+    };
+    rehasher.folders.insert(key, checked.clone());
+    checked
 }

@@ -10,7 +10,6 @@ use host_tables::Fingerprint;
 
 use super::{Finding, Verdict};
 use crate::record::Record;
-use crate::registry::Entry;
 use crate::store::Store;
 use crate::words::listing;
 
@@ -19,31 +18,31 @@ const NEAR: u32 = 16;
 
 struct Picture<'a> {
     set: &'a str,
-    id: String,
+    id: &'a str,
     fold: Option<u32>,
 }
 
 /// Nothing is found in what cannot be read, and the `files` level says why.
-pub fn find(entry: &Entry, store: &Store) -> Vec<String> {
-    store.get_json(entry.outputs).and_then(|record| copies(&record, store)).unwrap_or_default()
+pub fn find(record: &Record, store: &Store) -> Vec<String> {
+    copies(record, store).unwrap_or_default()
 }
 
 fn copies(record: &Record, store: &Store) -> Result<Vec<String>> {
-    let (mut pictures, mut prints) = (Vec::new(), Vec::new());
+    let (mut sets, mut prints) = (Vec::new(), Vec::new());
     for set in &record.products.sets {
         let (ids, own) = Fingerprint::read(&record.verified(&set.fingerprints, store)?)?;
-        let folds = record.folds_of(set, store)?;
-        pictures.extend(ids.into_iter().map(|id| Picture {
-            set: &set.name,
-            fold: folds.get(&id).copied(),
-            id,
-        }));
+        let folds: Vec<_> = record.folds_of(set, store)?.of_each(&ids).collect();
+        sets.push((prints.len(), set.name.as_str(), ids, folds));
         prints.extend(own);
     }
+    let picture = |&at: &usize| {
+        let (start, set, ids, folds) = &sets[sets.partition_point(|set| set.0 <= at) - 1];
+        Picture { set, id: &ids[at - start], fold: folds[at - start] }
+    };
     let (mut across_folds, mut in_test) = (Vec::new(), Vec::new());
     for group in Fingerprint::group(&prints, NEAR).sets() {
         let (tested, others): (Vec<_>, Vec<_>) =
-            group.iter().map(|&at| &pictures[at]).partition(|it| it.set == TEST);
+            group.iter().map(picture).partition(|it| it.set == TEST);
         let pair =
             |a: &Picture<'_>, b: &Picture<'_>| format!("{} {} = {} {}", a.set, a.id, b.set, b.id);
         in_test.extend(tested.first().zip(others.first()).map(|(a, b)| pair(a, b)));
@@ -53,11 +52,18 @@ fn copies(record: &Record, store: &Store) -> Result<Vec<String>> {
         );
     }
     let kinds = [
-        (across_folds, "distinct held-out images have a copy in another fold or an input"),
-        (in_test, "distinct test images have a copy among the training or external data"),
+        (across_folds, "held-out", "in another fold or an input"),
+        (in_test, "test", "among the training or external data"),
     ];
-    let found = kinds.into_iter().filter(|(pairs, _)| !pairs.is_empty());
-    Ok(found.map(|(pairs, what)| format!("{} {what}: {}", pairs.len(), listing(&pairs))).collect())
+    let remark = |(pairs, kind, place): (Vec<String>, &str, &str)| {
+        let images = match pairs.len() {
+            0 => return None,
+            1 => format!("1 {kind} image has"),
+            count => format!("{count} distinct {kind} images have"),
+        };
+        Some(format!("{images} a copy {place}: {}", listing(&pairs)))
+    };
+    Ok(kinds.into_iter().filter_map(remark).collect())
 }
 
 /// The host's own reading of each network's rows, which takes no plugin's word.
@@ -67,8 +73,8 @@ pub fn check_rows(record: &Record, store: &Store) -> Result<Finding> {
     let folds = folds.collect::<Result<BTreeMap<_, _>>>()?;
     for network in rows {
         for (set, id) in record.training_rows(network, store)? {
-            let fold = folds.get(set.as_str()).and_then(|folds| folds.get(&id));
-            if set == TEST || fold.is_some_and(|fold| network.fold.is_none_or(|own| own == *fold)) {
+            let fold = folds.get(set.as_str()).and_then(|folds| folds.of(&id));
+            if set == TEST || fold.is_some_and(|fold| network.fold.is_none_or(|own| own == fold)) {
                 return Ok((
                     Verdict::Mismatch,
                     format!("{} trains on {set} {id}, which it is scored on", network.file),

@@ -116,7 +116,8 @@ impl<'a> Auditor<'a> {
     fn check_stored(&mut self, run: &Run, signed: Vec<Finding>) -> Result<(Leveled, Vec<Remark>)> {
         let (root, options, store) = (self.root, self.options, &self.root.store);
         let mut folders = self.folders(&run.entry);
-        let mut hashed = files::check(run, store, &mut self.rehasher);
+        let record = store.get_json::<Record>(run.entry.outputs);
+        let mut hashed = files::check(run, &record, store, &mut self.rehasher);
         let is_mismatch = |(verdict, _): &Finding| *verdict == Verdict::Mismatch;
         let goes_deep = options.level >= Level::Predictions && !hashed.iter().any(is_mismatch);
         let scratch = goes_deep.then(Scratch::new).transpose()?;
@@ -129,10 +130,15 @@ impl<'a> Auditor<'a> {
         }
         for (name, manifest) in run.entry.folders() {
             let folder = folders.get(name).map(PathBuf::as_path);
-            hashed.extend(files::check_folder(name, manifest, folder, store, &mut self.rehasher));
+            match files::check_folder(name, manifest, folder, store, &mut self.rehasher) {
+                Ok(findings) => hashed.extend(findings),
+                Err(absence) => {
+                    hashed.push(absence);
+                    folders.remove(name);
+                }
+            }
         }
         let is_whole = hashed.iter().all(|(verdict, _)| *verdict == Verdict::Match);
-        let record = store.get_json::<Record>(run.entry.outputs).ok();
         hashed.extend(
             record.iter().flat_map(|it| lineage::check(&run.entry, it, self.registry, store)),
         );
@@ -141,22 +147,14 @@ impl<'a> Auditor<'a> {
         let mut found: Vec<_> = hashed.into_iter().map(|finding| (Level::Files, finding)).collect();
         let mut remarks = Vec::new();
         if options.level >= Level::Scores {
-            let scores = scores::check(
-                &run.entry,
-                folders.get(DATA).map(PathBuf::as_path),
-                store,
-                options.level,
-            );
-            let inherited =
-                record.and_then(|it| lineage::check_scores(&run.entry, &it, self.registry, store));
-            found.extend(
-                scores.into_iter().chain(inherited).map(|finding| (Level::Scores, finding)),
-            );
-            remarks.extend(
-                leaks::find(&run.entry, store)
-                    .into_iter()
-                    .map(|detail| Remark { run: run.id, detail }),
-            );
+            let (entry, data) = (&run.entry, folders.get(DATA).map(PathBuf::as_path));
+            let mut scores = scores::check(entry, &record, data, store, options.level);
+            if let Ok(record) = &record {
+                scores.extend(lineage::check_scores(entry, record, self.registry, store));
+                let remark = |detail| Remark { run: run.id, detail };
+                remarks.extend(leaks::find(record, store).into_iter().map(remark));
+            }
+            found.extend(scores.into_iter().map(|finding| (Level::Scores, finding)));
         }
         let unchecked = |why: String| (options.level, (Verdict::Unchecked, why));
         match bench {

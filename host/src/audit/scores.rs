@@ -1,11 +1,10 @@
 //! The `scores` level: each score is worked out again, on the data's own labels.
 
-use std::collections::HashMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use host_abi::{Artifact, Report, Scored};
-use host_tables::{Assignment, HeldOut, Labels, Sheet};
+use host_tables::{FoldsById, HeldOut, Ids, Sheet};
 
 use super::{Finding, Level, Verdict};
 use crate::files::is_inside;
@@ -17,41 +16,44 @@ use crate::store::Store;
 /// there is one for each member.
 struct Stored<'a> {
     store: &'a Store,
-    record: Record,
+    record: &'a Record,
     report: Report,
-    /// Each training row's id, and the fold that it is held out in.
-    folds: HashMap<String, Option<u32>>,
+    folds: FoldsById,
 }
 
-/// The data's own labels, and the row of each id.
-type Truth = (Labels, HashMap<String, usize>);
+/// The data's own ids, and their labels for each target.
+type Truth = (Ids, Vec<Vec<u32>>);
 
-pub fn check(entry: &Entry, data: Option<&Path>, store: &Store, level: Level) -> Vec<Finding> {
-    let findings = Stored::read(entry, store).and_then(|stored| stored.check(entry, data, level));
+pub fn check(
+    entry: &Entry,
+    record: &anyhow::Result<Record>,
+    data: Option<&Path>,
+    store: &Store,
+    level: Level,
+) -> Vec<Finding> {
+    let stored = record.as_ref().map_err(unchecked).and_then(|record| Stored::read(record, store));
+    let findings = stored.and_then(|stored| stored.check(entry, data, level));
     findings.unwrap_or_else(|finding| vec![finding])
 }
 
 /// An absent or changed file leaves the scores unchecked, and the `files` level says which it is.
 /// One that has its digest and makes no sense is a mismatch.
 impl<'a> Stored<'a> {
-    fn read(entry: &Entry, store: &'a Store) -> Result<Self, Finding> {
-        let record: Record = store.get_json(entry.outputs).map_err(unchecked)?;
+    fn read(record: &'a Record, store: &'a Store) -> Result<Self, Finding> {
         if record.format > RECORD_FORMAT {
             return Err(unchecked("the record is of a later format"));
         }
-        verified(&record, &record.products.report, store)?;
+        verified(record, &record.products.report, store)?;
         let report = record.report(store).map_err(senseless)?;
-        let mut folds = HashMap::new();
+        let mut folds = FoldsById::default();
         if let Some(file) = &record.products.folds {
-            let file = verified(&record, file, store)?;
-            let (ids, assignment) = Assignment::read(&file).map_err(senseless)?;
-            folds = ids.into_iter().zip(assignment.held_out_in).collect();
+            folds = FoldsById::read(&verified(record, file, store)?).map_err(senseless)?;
         }
         Ok(Self { store, record, report, folds })
     }
 
     fn table(&self, scored: &Scored) -> Result<HeldOut, Finding> {
-        let file = verified(&self.record, &self.record.table(&scored.file), self.store)?;
+        let file = verified(self.record, &self.record.table(&scored.file), self.store)?;
         HeldOut::read(&file, &self.report.labels).map_err(senseless)
     }
 
@@ -63,7 +65,7 @@ impl<'a> Stored<'a> {
     ) -> Result<Vec<Finding>, Finding> {
         let Self { report, folds, .. } = self;
         let ran = |fold: &u32| entry.folds.is_empty() || entry.folds.contains(fold);
-        let held_out = folds.values().flatten().filter(|fold| ran(fold)).count();
+        let held_out = folds.held_out_in.iter().flatten().filter(|fold| ran(fold)).count();
         let (mut scores, mut truth) = (Ok(()), self.truth(data));
         for claimed in &report.scores {
             let table = self.table(claimed)?;
@@ -103,13 +105,12 @@ impl<'a> Stored<'a> {
         let path = data.filter(|_| is_inside(file)).and_then(saved);
         let absent = || (Verdict::Unchecked, format!("{file} is absent; give --data"));
         let path = path.filter(|path| path.is_file()).ok_or_else(absent)?;
-        let labels = sheet.read_named(&path, names);
-        let mut labels = labels.map_err(|why| mismatch(format!("the data's labels: {why}")))?;
-        if let Some(id) = labels.ids.iter().find(|id| !self.folds.contains_key(*id)) {
-            return Err(mismatch(format!("{id} is in {file} but not in the run's folds")));
+        let labels = sheet.read_packed(&path, names);
+        let (ids, labels) = labels.map_err(|why| mismatch(format!("the data's labels: {why}")))?;
+        if let Some(row) = ids.rows_in(&self.folds.ids).position(|row| row.is_none()) {
+            return Err(mismatch(format!("{} is in {file} but not in the run's folds", &ids[row])));
         }
-        let rows = labels.ids.drain(..).zip(0..).collect();
-        Ok((labels, rows))
+        Ok((ids, labels))
     }
 }
 
@@ -132,12 +133,12 @@ fn senseless(why: impl Display) -> Finding {
 fn check_rows(
     file: &str,
     table: &HeldOut,
-    folds: &HashMap<String, Option<u32>>,
+    folds: &FoldsById,
     ran: impl Fn(&u32) -> bool,
     held_out: usize,
 ) -> Result<(), String> {
-    for (id, fold) in table.ids.iter().zip(&table.folds) {
-        if folds.get(id) != Some(&Some(*fold)) || !ran(fold) {
+    for ((id, fold), dealt) in table.ids.iter().zip(&table.folds).zip(folds.of_each(&table.ids)) {
+        if dealt != Some(*fold) || !ran(fold) {
             return Err(format!("{file} scores {id}, which fold {fold} does not hold out"));
         }
     }
@@ -190,13 +191,13 @@ fn check_labels(
     report: &Report,
     file: &str,
     table: &HeldOut,
-    (labels, rows): &Truth,
+    (ids, labels): &Truth,
 ) -> Result<(), String> {
     let sheet = &report.labels.file;
-    for (place, id) in table.ids.iter().enumerate() {
-        let row = rows.get(id).ok_or_else(|| format!("{file} scores {id}, not in {sheet}"))?;
-        for (stored, real) in table.truth.iter().zip(&labels.values) {
-            let (stored, real) = (stored[place], real[*row]);
+    for (place, (id, row)) in table.ids.iter().zip(table.ids.rows_in(ids)).enumerate() {
+        let row = row.ok_or_else(|| format!("{file} scores {id}, not in {sheet}"))?;
+        for (stored, real) in table.truth.iter().zip(labels) {
+            let (stored, real) = (stored[place], real[row]);
             if stored != real {
                 return Err(format!("{file} labels {id} {stored}, and {sheet} says {real}"));
             }

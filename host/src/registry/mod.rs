@@ -90,11 +90,12 @@ impl Registry {
                 .ok_or_else(|| bad_input!("no run is recorded in {folder}; check --root"));
         }
         let prefix = name.to_lowercase();
+        // An audit of all runs comes here with the whole id of each one's ancestors.
+        let whole = prefix.parse::<Digest>().ok();
+        let is_meant =
+            |id: Digest| whole.map_or_else(|| id.to_string().starts_with(&prefix), |it| it == id);
         let matching = |id: fn(&Run) -> Digest| {
-            self.runs
-                .iter()
-                .filter(|run| id(run).to_string().starts_with(&prefix))
-                .collect::<Vec<_>>()
+            self.runs.iter().filter(|run| is_meant(id(run))).collect::<Vec<_>>()
         };
         let mut found = matching(|run| run.id);
         if found.is_empty() {

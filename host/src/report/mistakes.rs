@@ -64,7 +64,7 @@ fn rank(table: &HeldOut, others: impl Iterator<Item = HeldOut>) -> Vec<Mistake> 
     wrong.sort_by(|a, b| strength(b).total_cmp(&strength(a)));
     let mut rows = BTreeSet::new();
     let mistake = |(target, row, confidence): Wrong| Mistake {
-        id: table.ids[row].clone(),
+        id: table.ids[row].to_owned(),
         target,
         truth: table.truth[target][row],
         predicted: table.decisions[target].classes[row],
@@ -93,7 +93,7 @@ mod tests {
     fn table(classes: [u32; 3], values: Option<[f32; 3]>) -> HeldOut {
         let scores = values.map(|values| Matrix::new(1, values.into()));
         HeldOut {
-            ids: ["a", "b", "c"].map(String::from).into(),
+            ids: ["a", "b", "c"].into_iter().collect(),
             folds: vec![0; 3],
             truth: vec![vec![0, 4, 2]],
             decisions: vec![Decision { classes: classes.into(), scores }],

@@ -67,10 +67,7 @@ pub(crate) fn gather(splits: &[Split], parts: &[&Decision]) -> Decision {
     let classes: Vec<u32> = parts.iter().flat_map(|p| p.classes.clone()).collect();
     assert_eq!(classes.len(), rows.len(), "one class per predicted row");
     let scores: Option<Vec<&Matrix>> = parts.iter().map(|p| p.scores.as_ref()).collect();
-    let scores = scores.map(|scores| {
-        let values = scores.iter().flat_map(|part| part.values());
-        Matrix::new(scores[0].columns(), values.copied().collect())
-    });
+    let scores = scores.map(Matrix::stack);
     let mut order: Vec<usize> = (0..rows.len()).collect();
     order.sort_unstable_by_key(|&place| rows[place]);
     Decision { classes, scores }.select(&order)

@@ -1,11 +1,9 @@
 //! Whether one set of predictions beats another by more than the luck of the rows.
 
 use host_random::Seed;
-use host_tables::{Decision, Metric};
+use host_tables::{Comparison, Decision, Metric};
 use rayon::prelude::*;
 use serde::Serialize;
-
-use crate::opinions::select;
 
 const RESAMPLES: u64 = 1_000;
 /// The share of the resamples on each side of the interval.
@@ -34,21 +32,12 @@ impl Gain {
         seed: Seed,
     ) -> Option<Self> {
         let sign = if metric.higher_is_better() { 1.0 } else { -1.0 };
-        let gain = |truth: &[u32], pair: &[Decision; 2]| {
-            let [new, old] = pair.each_ref().map(|side| metric.of(classes, truth, side));
-            Some(sign * new? - sign * old?)
-        };
-        // Copying scores that the metric never reads would take most of the time.
-        let pair = [candidate, baseline].map(|side| Decision {
-            classes: side.classes.clone(),
-            scores: side.scores.clone().filter(|_| metric.needs_scores()),
-        });
-        let value = gain(truth, &pair)?;
+        let comparison = Comparison::new(metric, classes, truth, [candidate, baseline])?;
+        let (rows, gain) = (truth.len(), |[new, old]: [f64; 2]| sign * new - sign * old);
+        let value = comparison.on(0..rows).map(gain)?;
         let resample = |index| {
             let mut draws = seed.with("bootstrap").at(index).draws();
-            let rows: Vec<usize> = truth.iter().map(|_| draws.below(truth.len())).collect();
-            let pair = pair.each_ref().map(|side| side.select(&rows));
-            gain(&select(truth, &rows), &pair)
+            comparison.on((0..rows).map(move |_| draws.below(rows))).map(gain)
         };
         let resamples = (0..RESAMPLES).into_par_iter().filter_map(resample);
         let mut gains: Vec<f64> = resamples.collect();

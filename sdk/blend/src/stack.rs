@@ -1,9 +1,6 @@
 //! Gradient-boosted trees on the members' predictions.
 
-use std::fmt::Display;
-use std::ops::RangeInclusive;
-
-use host_tables::{Folds, Matrix};
+use host_tables::{Folds, Matrix, check_range};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -68,16 +65,16 @@ impl Default for Stack {
 impl Stack {
     /// Refuses a setting that is out of range.
     pub fn check(&self) -> Result<(), String> {
-        within("rounds", self.rounds, 1..=MAX_ROUNDS)?;
-        within("patience", self.patience.unwrap_or(1), 1..=MAX_ROUNDS)?;
-        within("learning_rate", self.learning_rate, 1e-6..=1.0)?;
-        within("leaves", self.leaves, 2..=4096)?;
-        within("depth", self.depth, 1..=30)?;
-        within("min_rows", self.min_rows, 1..=1_000_000)?;
-        within("feature_share", self.feature_share, 0.001..=1.0)?;
-        within("l1", self.l1, 0.0..=1e6)?;
-        within("l2", self.l2, 0.0..=1e6)?;
-        within("seed", self.seed, 0..=MAX_INT)
+        check_range("rounds", self.rounds, 1..=MAX_ROUNDS)?;
+        check_range("patience", self.patience.unwrap_or(1), 1..=MAX_ROUNDS)?;
+        check_range("learning_rate", self.learning_rate, 1e-6..=1.0)?;
+        check_range("leaves", self.leaves, 2..=4096)?;
+        check_range("depth", self.depth, 1..=30)?;
+        check_range("min_rows", self.min_rows, 1..=1_000_000)?;
+        check_range("feature_share", self.feature_share, 0.001..=1.0)?;
+        check_range("l1", self.l1, 0.0..=1e6)?;
+        check_range("l2", self.l2, 0.0..=1e6)?;
+        check_range("seed", self.seed, 0..=MAX_INT)
     }
 
     /// The model, as LightGBM's text.
@@ -138,16 +135,4 @@ impl Stack {
              num_threads=1 deterministic=true force_col_wise=true verbosity=-1"
         )
     }
-}
-
-fn within<T: Copy + Display + PartialOrd>(
-    name: &str,
-    value: T,
-    range: RangeInclusive<T>,
-) -> Result<(), String> {
-    if range.contains(&value) {
-        return Ok(());
-    }
-    let (low, high) = range.into_inner();
-    Err(format!("`{name}` must be from {low} to {high}, not {value}"))
 }

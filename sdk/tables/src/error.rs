@@ -1,6 +1,7 @@
 //! Errors, and the collector that reports many of them at once.
 
 use std::fmt::{self, Display};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 /// A result whose error is this crate's.
@@ -95,6 +96,18 @@ impl Display for Problems {
             hidden => write!(out, "\n  and {hidden} more"),
         }
     }
+}
+
+/// Refuses a setting that is out of its range.
+pub fn check_range<T>(name: &str, value: T, range: RangeInclusive<T>) -> Result<(), String>
+where
+    T: Copy + PartialOrd + Display,
+{
+    if range.contains(&value) {
+        return Ok(());
+    }
+    let (low, high) = range.into_inner();
+    Err(format!("`{name}` must be from {low} to {high}, not {value}"))
 }
 
 /// A cell as a message shows it: in backticks, on one line, and cut short if it is long.

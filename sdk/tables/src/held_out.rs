@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::folds::{FOLD_COLUMN, MAX_FOLDS};
-use crate::{ClassNames, Decision, LabelSheet, Matrix, Result, Sheet, Target, write_csv};
+use crate::{ClassNames, Decision, Ids, LabelSheet, Matrix, Result, Sheet, Target, write_csv};
 
 /// Predictions for rows that their models did not train on.
 ///
@@ -12,7 +12,7 @@ use crate::{ClassNames, Decision, LabelSheet, Matrix, Result, Sheet, Target, wri
 #[derive(Debug, Clone, PartialEq)]
 pub struct HeldOut {
     /// Each row's id.
-    pub ids: Vec<String>,
+    pub ids: Ids,
     /// The fold that held each row out.
     pub folds: Vec<u32>,
     /// The labels, as `truth[target][row]`.
@@ -36,18 +36,18 @@ impl HeldOut {
     /// Reads what [`HeldOut::write`] wrote.
     pub fn read(path: &Path, sheet: &LabelSheet) -> Result<Self> {
         let file = Sheet::read(path, &sheet.columns())?;
-        let labels = sheet.labels_in(&file, &ClassNames::default())?;
+        let (ids, truth) = sheet.labels_in(&file, &ClassNames::default())?;
         let decisions = sheet.targets.iter().map(|t| read_decision(&file, t));
         Ok(Self {
-            ids: labels.ids,
+            ids,
             folds: file.labels(FOLD_COLUMN, MAX_FOLDS)?,
-            truth: labels.values,
+            truth,
             decisions: decisions.collect::<Result<_>>()?,
         })
     }
 
     fn cells(&self, row: usize) -> Vec<String> {
-        let mut cells = vec![self.ids[row].clone(), self.folds[row].to_string()];
+        let mut cells = vec![self.ids[row].to_owned(), self.folds[row].to_string()];
         for (truth, decision) in self.truth.iter().zip(&self.decisions) {
             cells.extend([truth[row].to_string(), decision.classes[row].to_string()]);
             cells.extend(score_cells(decision, row));

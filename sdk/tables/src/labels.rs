@@ -6,7 +6,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Problems, Result, Sheet};
+use crate::{Error, Ids, Problems, Result, Sheet};
 
 const MAX_CLASSES: usize = 1_000_000;
 
@@ -146,6 +146,12 @@ impl LabelSheet {
 
     /// [`LabelSheet::read_file`] for a sheet that may hold the classes' names.
     pub fn read_named(&self, path: &Path, names: &ClassNames) -> Result<Labels> {
+        let (ids, values) = self.read_packed(path, names)?;
+        Ok(Labels { ids: ids.to_vec(), values })
+    }
+
+    /// [`LabelSheet::read_named`] with the ids in a form that can be searched.
+    pub fn read_packed(&self, path: &Path, names: &ClassNames) -> Result<(Ids, Vec<Vec<u32>>)> {
         let sheet = Sheet::read(path, &self.columns())?;
         if sheet.rows().next().is_none() {
             return Err(Error::in_file(path, "there are no rows below the header"));
@@ -158,9 +164,13 @@ impl LabelSheet {
         std::iter::once(self.id_column.as_str()).chain(targets).collect()
     }
 
-    pub(crate) fn labels_in(&self, sheet: &Sheet, names: &ClassNames) -> Result<Labels> {
+    pub(crate) fn labels_in(
+        &self,
+        sheet: &Sheet,
+        names: &ClassNames,
+    ) -> Result<(Ids, Vec<Vec<u32>>)> {
         let mut problems = Problems::default();
-        let ids = problems.keep(sheet.ids(&self.id_column)).unwrap_or_default();
+        let ids = problems.keep(sheet.packed_ids(&self.id_column)).unwrap_or_default();
         let read = |target: &Target| {
             problems.keep(match names.0.get(&target.name) {
                 Some(names) => sheet.named_labels(&target.name, names),
@@ -168,6 +178,6 @@ impl LabelSheet {
             })
         };
         let values = self.targets.iter().filter_map(read).collect();
-        problems.finish().map(|()| Labels { ids, values })
+        problems.finish().map(|()| (ids, values))
     }
 }

@@ -25,7 +25,7 @@ impl LongForm {
         let column = sheet.column(&self.name_column)?;
         let example = format!("a name such as Test_0_{}", targets[0].name);
         let mut problems = Problems::default();
-        problems.keep(sheet.ids(&self.name_column));
+        problems.keep(sheet.packed_ids(&self.name_column));
         let subject = |row: crate::Row<'_>| {
             let split = |(place, target): (usize, &Target)| {
                 Some((

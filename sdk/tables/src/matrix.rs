@@ -84,8 +84,11 @@ impl Matrix {
 
     /// The given rows, in the order given.
     pub fn select(&self, rows: &[usize]) -> Self {
-        let rows: Vec<&[f32]> = rows.iter().map(|&row| self.row(row)).collect();
-        Self::new(self.columns, rows.concat())
+        let mut values = Vec::with_capacity(rows.len() * self.columns);
+        for &row in rows {
+            values.extend_from_slice(self.row(row));
+        }
+        Self::new(self.columns, values)
     }
 
     /// The column of each row's highest value; the lowest such column on a tie.

@@ -42,7 +42,7 @@ impl<'a> Table<'a> {
     pub fn id_column(&self) -> Result<Option<&str>> {
         let named_so: Vec<&str> = self.names().filter(|name| is_like_id(name)).collect();
         let mut distinct = named_so.clone();
-        distinct.retain(|name| self.sheet.ids(name).is_ok());
+        distinct.retain(|name| named_so.len() == 1 || self.sheet.packed_ids(name).is_ok());
         match distinct[..] {
             [] => Ok(named_so.first().copied()),
             [only] => Ok(Some(only)),

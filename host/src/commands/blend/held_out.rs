@@ -1,14 +1,13 @@
 //! The out-of-fold files, joined with their labels.
 
-use std::collections::HashSet;
+use std::path::PathBuf;
 
 use host_blend::Opinions;
 use host_tables::Result;
 
 use super::labels::Labels;
-use super::predictions::{Predictions, align};
-
-const MAX_FOLDS: usize = 100;
+use super::lineup::Lineup;
+use super::predictions::Reader;
 
 /// Rows in the order of the labels, so that the files' own order changes nothing.
 pub struct HeldOut {
@@ -21,30 +20,18 @@ pub struct HeldOut {
 }
 
 impl HeldOut {
-    pub fn join(files: &[Predictions], labels: &Labels) -> Result<Self> {
-        files[0].check_within(&labels.ids, labels.table.path)?;
-        let opinions = align(files, &labels.ids)?;
-        let predicted: HashSet<&String> = files[0].ids.iter().collect();
-        let rows = labels.ids.iter().zip(labels.truth(opinions.classes())?);
-        let truth = rows.filter_map(|(id, class)| predicted.contains(id).then_some(class));
+    pub fn read(files: &[PathBuf], reader: &mut Reader, labels: &Labels) -> Result<Self> {
+        let first = reader.read(&files[0])?;
+        let labelled_in = first.roll.rows_in(&labels.ids, labels.table.path)?;
+        let mut order: Vec<usize> = (0..labelled_in.len()).collect();
+        order.sort_unstable_by_key(|&row| labelled_in[row]);
+        let Lineup { opinions, folds, .. } = Lineup::read(first, &order, &files[1..], reader)?;
+        let truth = labels.truth(opinions.classes())?;
         Ok(Self {
             opinions,
-            truth: truth.collect(),
-            folds: agreed_folds(files, &labels.ids),
+            truth: order.iter().map(|&row| truth[labelled_in[row]]).collect(),
+            folds: folds.agreed(),
             labelled: labels.ids.len(),
         })
     }
-}
-
-/// Files without a fold column have no say.
-fn agreed_folds(files: &[Predictions], ids: &[String]) -> Option<Vec<u32>> {
-    let mut splits = files.iter().filter_map(|file| {
-        let column = file.table.fold_column()?;
-        let in_order = |folds: Vec<u32>| file.rows_of(ids).iter().map(|&row| folds[row]).collect();
-        let folds = file.table.sheet.labels(column, MAX_FOLDS);
-        Some(folds.ok().map(in_order))
-    });
-    let first: Vec<u32> = splits.next()??;
-    let agreed = splits.all(|folds| folds.as_ref() == Some(&first));
-    (agreed && first.iter().any(|&fold| fold != first[0])).then_some(first)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use host_tables::{Metric, Result};
+use host_tables::{Ids, Metric, Result};
 
 use super::Options;
 use super::columns::Table;
@@ -11,7 +11,7 @@ pub struct Labels<'a> {
     pub table: Table<'a>,
     pub id_column: String,
     pub column: String,
-    pub ids: Vec<String>,
+    pub ids: Ids,
     /// In ascending order. Empty where the labels are the numbers from 0.
     pub class_names: Vec<String>,
 }
@@ -33,7 +33,7 @@ impl<'a> Labels<'a> {
             return Err(table.refuse("kappa needs grades in order; number them from 0"));
         }
         Ok(Self {
-            ids: table.sheet.ids(id_column)?,
+            ids: table.sheet.packed_ids(id_column)?,
             id_column: id_column.to_owned(),
             column: column.to_owned(),
             class_names,
@@ -52,9 +52,7 @@ impl<'a> Labels<'a> {
             let reason = format!("there are {count} classes, and the predictions have {classes}");
             return Err(self.table.refuse(&reason));
         }
-        let column = sheet.column(&self.column)?;
-        let class = |label: &str| names.partition_point(|name| name.as_str() < label) as u32;
-        Ok(sheet.rows().map(|row| class(row.text(column))).collect())
+        sheet.named_labels(&self.column, names)
     }
 
     /// A class as the file writes it.

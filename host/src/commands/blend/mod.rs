@@ -3,9 +3,12 @@
 mod columns;
 mod held_out;
 mod labels;
+mod lineup;
 mod options;
 mod predictions;
 mod report;
+mod roll;
+mod split;
 mod submission;
 
 use anyhow::Result;
@@ -14,6 +17,7 @@ use host_blend::LightGbm;
 use self::held_out::HeldOut;
 use self::labels::Labels;
 pub use self::options::Options;
+use self::predictions::Reader;
 use self::report::Report;
 use self::submission::Submission;
 use crate::error::bad_input;
@@ -23,7 +27,10 @@ use crate::terminal::Answer;
 pub fn blend(options: &Options) -> Result<Answer> {
     let method = options.method()?;
     options.check_test_files()?;
+    options.warn_of_repeats();
     let (held_out, submission) = read(options).map_err(|error| bad_input!("{error}"))?;
+    let submission = submission.zip(options.out.as_deref());
+    submission.iter().try_for_each(|(submission, out)| submission.check_destination(out))?;
     let singles = report::single_files(options, &held_out)?;
 
     let open = || anyhow::Ok(LightGbm::open(&lightgbm::find_or_fetch()?)?);
@@ -33,20 +40,18 @@ pub fn blend(options: &Options) -> Result<Answer> {
     let (fits, decision) = method.cross_fit(&held_out.opinions, folds, &held_out.truth, library)?;
     let report = Report::new(options, &method, &held_out, singles, &fits, &decision)?;
 
-    if let Some((submission, out)) = submission.zip(options.out.as_deref()) {
+    if let Some((submission, out)) = submission {
         let decision = method.apply(&fits, &submission.opinions, library)?;
-        submission.write(out, &decision, options.metric)?;
+        submission.write(out, &decision)?;
     }
     Ok(report.answer())
 }
 
 /// Reads every file before any fitting, so that a mistake shows at once.
-fn read(options: &Options) -> host_tables::Result<(HeldOut, Option<Submission<'_>>)> {
+fn read(options: &Options) -> host_tables::Result<(HeldOut, Option<Submission>)> {
     let labels = Labels::read(options)?;
-    let all = options.files.iter().chain(&options.tests);
-    let mut files = predictions::read_all(all, &labels, &options.probability_columns)?;
-    let tests = files.split_off(options.files.len());
-    let held_out = HeldOut::join(&files, &labels)?;
-    let submission = (!tests.is_empty()).then(|| Submission::join(&tests, labels));
-    Ok((held_out, submission.transpose()?))
+    let mut reader = Reader::new(&labels, &options.probability_columns);
+    let held_out = HeldOut::read(&options.files, &mut reader, &labels)?;
+    let submission = Submission::read(options, &mut reader, &labels)?;
+    reader.finish().map(|()| (held_out, submission))
 }

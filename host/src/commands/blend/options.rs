@@ -1,5 +1,6 @@
 //! The arguments of `host blend`.
 
+use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -61,6 +62,12 @@ impl Options {
             let refuse = |reason: String| bad_input!("--set {change}: {reason}");
             let pair = change.split_once('=').filter(|(key, _)| *key != "name");
             let (key, value) = pair.ok_or_else(|| refuse("expected SETTING=VALUE".to_owned()))?;
+            if !matches!(method, Method::Trimmed { .. } | Method::Stack(_)) {
+                let name = &self.method;
+                return Err(refuse(format!(
+                    "`{name}` has no settings; `trimmed` and `stack` have"
+                )));
+            }
             settings[key] = value.parse().unwrap_or_else(|_| Value::from(value));
             method = serde_json::from_value(settings.clone()).map_err(|e| refuse(e.to_string()))?;
             Method::check(&method).map_err(refuse)?;
@@ -79,11 +86,8 @@ impl Options {
                  give --test once for each, in the same order"
             ));
         }
-        if out.is_dir() || out.file_name().is_none() {
-            return Err(bad_input!("--out {shown} is a folder; name a file"));
-        }
         let mut inputs = self.files.iter().chain(&self.tests).chain([&self.labels]);
-        match inputs.find(|input| same_file(input, out)) {
+        match inputs.find(|input| identity(input).is_some_and(|it| Some(it) == identity(out))) {
             Some(input) => Err(bad_input!(
                 "--out {shown} would overwrite the input {}; name another file",
                 input.display()
@@ -91,10 +95,19 @@ impl Options {
             None => Ok(()),
         }
     }
+
+    /// A file given twice has twice the weight, which may be meant.
+    pub fn warn_of_repeats(&self) {
+        let mut seen = BTreeSet::new();
+        for file in &self.files {
+            if identity(file).is_some_and(|it| !seen.insert(it)) {
+                tracing::warn!("{} is given again, and counts again in the blend", file.display());
+            }
+        }
+    }
 }
 
 /// Sees through links and other spellings of a path.
-fn same_file(first: &Path, second: &Path) -> bool {
-    let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
-    identity(first).is_some_and(|first| Some(first) == identity(second))
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    path.metadata().ok().map(|file| (file.dev(), file.ino()))
 }

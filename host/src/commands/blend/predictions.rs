@@ -1,136 +1,117 @@
-//! Files of probabilities, and lining them up by id.
+//! Reads files of probabilities.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use host_blend::Opinions;
-use host_tables::{Error, Matrix, Problems, Result, Row};
+use host_tables::{Error, MAX_FOLDS, Matrix, Problems, Result, Row};
 
 use super::columns::Table;
 use super::labels::Labels;
+use super::roll::Roll;
+use super::split::Split;
 
 /// Allows for probabilities that were saved with few digits.
 const SUM_TOLERANCE: f64 = 0.025;
 
-pub struct Predictions<'a> {
-    pub table: Table<'a>,
-    pub ids: Vec<String>,
-    probabilities: Matrix,
-    /// Which `--probability-columns` it was read by.
-    list: Option<usize>,
+pub struct Predictions {
+    pub roll: Roll,
+    pub probabilities: Matrix,
+    pub folds: Split,
 }
 
 /// Reads files that must all have the same classes.
-pub fn read_all<'a>(
-    paths: impl Iterator<Item = &'a PathBuf>,
-    labels: &Labels,
-    lists: &[String],
-) -> Result<Vec<Predictions<'a>>> {
-    let files = paths.map(|path| Predictions::read(path, labels, lists));
-    let files: Vec<Predictions> = files.collect::<Result<_>>()?;
-    let is_unused = |&list: &usize| files.iter().all(|file| file.list != Some(list));
-    if let Some(list) = (0..lists.len()).find(is_unused) {
-        let message = format!("--probability-columns {} fits no file", lists[list]);
-        return Err(Error::Invalid(message));
-    }
-    let classes = |file: &Predictions| file.probabilities.columns();
-    if let Some(odd) = files.iter().find(|f| classes(f) != classes(&files[0])) {
-        return Err(odd.table.refuse(&format!(
-            "the header has {} classes, and that of {} has {}",
-            classes(odd),
-            files[0].table.path.display(),
-            classes(&files[0])
-        )));
-    }
-    Ok(files)
+pub struct Reader<'a> {
+    labels: &'a Labels<'a>,
+    /// Each `--probability-columns`, and whether a file was read by it.
+    lists: Vec<(&'a str, bool)>,
+    /// The first file, and its number of classes.
+    first: Option<(PathBuf, usize)>,
 }
 
-/// The probabilities for `ids` from files that must all have the same ids, those among them.
-pub fn align(files: &[Predictions], ids: &[String]) -> Result<Opinions> {
-    let first = &files[0];
-    for file in &files[1..] {
-        file.check_within(&first.ids, first.table.path)?;
-        first.check_within(&file.ids, file.table.path)?;
+impl<'a> Reader<'a> {
+    pub fn new(labels: &'a Labels, lists: &'a [String]) -> Self {
+        let lists = lists.iter().map(|list| (list.as_str(), false)).collect();
+        Self { labels, lists, first: None }
     }
-    let member = |file: &Predictions| file.probabilities.select(&file.rows_of(ids));
-    Ok(Opinions::new(files.iter().map(member).collect()))
-}
 
-impl<'a> Predictions<'a> {
-    fn read(path: &'a Path, labels: &Labels, lists: &[String]) -> Result<Self> {
-        let table = Table::read(path, &[&labels.id_column])?;
-        let id = match table.named(&labels.id_column) {
+    pub fn read(&mut self, path: &Path) -> Result<Predictions> {
+        let table = Table::read(path, &[&self.labels.id_column])?;
+        let id = match table.named(&self.labels.id_column) {
             Ok(id) => id,
             Err(absent) => table.id_column().ok().flatten().ok_or(absent)?,
         };
-        let names = &labels.class_names;
-        let listed = |list: usize| Some((list, table.listed(&lists[list], names)?));
-        let (list, columns) = match (0..lists.len()).find_map(listed) {
-            Some((list, columns)) => (Some(list), columns),
-            None => (None, table.probability_columns(id, &labels.column, names)?),
-        };
+        let columns = self.columns(&table, id)?;
         tracing::debug!("{}: {id}; {}", path.display(), columns.join(", "));
-        Ok(Self {
-            ids: table.sheet.ids(id)?,
-            probabilities: probabilities(&table, &columns)?,
-            list,
-            table,
-        })
+        let (sheet, path) = (&table.sheet, path.to_owned());
+        let (ids, lines) = (sheet.packed_ids(id)?, sheet.rows().map(|row| row.line()).collect());
+        let probabilities = probabilities(&table, &columns)?;
+        let own = probabilities.columns();
+        let (first, classes) = self.first.get_or_insert_with(|| (path.clone(), own));
+        if own != *classes {
+            let first = first.display();
+            let reason = format!("the header has {own} classes, and that of {first} has {classes}");
+            return Err(table.refuse(&reason));
+        }
+        let folds = table.fold_column().map_or(Split::Unsaid, |column| {
+            sheet.labels(column, MAX_FOLDS).map_or(Split::Unusable, Split::Said)
+        });
+        Ok(Predictions { roll: Roll { path, ids, lines }, probabilities, folds })
     }
 
-    /// Refuses each row whose id is not among `ids`, those of the file `other`.
-    pub fn check_within(&self, ids: &[String], other: &Path) -> Result<()> {
-        let known: HashSet<&String> = ids.iter().collect();
-        let mut problems = Problems::default();
-        for (row, id) in self.table.sheet.rows().zip(&self.ids) {
-            if !known.contains(id) {
-                let (place, other) = (row.place(), other.display());
-                problems.push(format_args!(
-                    "{place}: the id `{id:.80}` is not in {other}; add it there or remove it here"
-                ));
+    /// Refuses a list that no file was read by.
+    pub fn finish(self) -> Result<()> {
+        match self.lists.iter().find(|(_, is_used)| !is_used) {
+            Some((list, _)) => {
+                Err(Error::Invalid(format!("--probability-columns {list} fits no file")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn columns(&mut self, table: &Table, id: &str) -> Result<Vec<String>> {
+        let Labels { column, class_names, .. } = self.labels;
+        for (list, is_used) in &mut self.lists {
+            if let Some(columns) = table.listed(list, class_names) {
+                *is_used = true;
+                return Ok(columns);
             }
         }
-        problems.finish()
-    }
-
-    /// The row of each of `ids` that the file has.
-    pub fn rows_of(&self, ids: &[String]) -> Vec<usize> {
-        let rows: HashMap<&String, usize> = self.ids.iter().zip(0..).collect();
-        ids.iter().filter_map(|id| rows.get(id).copied()).collect()
+        table.probability_columns(id, column, class_names)
     }
 }
 
 fn probabilities(table: &Table, names: &[String]) -> Result<Matrix> {
     let columns = names.iter().map(|name| table.sheet.column(name));
     let columns: Vec<usize> = columns.collect::<Result<_>>()?;
-    let mut problems = Problems::default();
-    let rows = table.sheet.rows().map(|row| read_row(row, names, &columns));
-    let values = rows.filter_map(|row| problems.keep(row)).flatten();
-    let values = values.map(|value| value as f32).collect();
+    let (mut values, mut problems) = (Vec::new(), Problems::default());
+    for row in table.sheet.rows() {
+        problems.keep(read_row(row, names, &columns, &mut values));
+    }
     problems.finish()?;
     Ok(Matrix::new(columns.len().max(2), values))
 }
 
-/// A lone column is the probability of the second of two classes.
-fn read_row(row: Row, names: &[String], columns: &[usize]) -> Result<Vec<f64>> {
+/// Adds the row to `values`. A lone column is the probability of the second of two classes.
+fn read_row(row: Row, names: &[String], columns: &[usize], values: &mut Vec<f32>) -> Result<()> {
     let refuse = |reason: String| Err(Error::Invalid(format!("{}: {reason}", row.place())));
-    let values = columns.iter().map(|&column| row.number(column));
-    let values: Vec<f64> = values.collect::<Result<_>>()?;
-    if let Some(odd) = values.iter().position(|x| !(0.0..=1.0).contains(x)) {
-        let (name, value) = (&names[odd], values[odd]);
-        return refuse(format!(
-            "`{name}` is {value:?}; expected a probability from 0 to 1, not a logit or a class"
-        ));
+    let (is_lone, mut sum) = (columns.len() == 1, 0.0);
+    for (name, &column) in names.iter().zip(columns) {
+        let value = row.number(column)?;
+        if !(0.0..=1.0).contains(&value) {
+            return refuse(format!(
+                "`{name}` is {value:?}; expected a probability from 0 to 1, not a logit or a class"
+            ));
+        }
+        if is_lone {
+            values.push((1.0 - value) as f32);
+        }
+        values.push(value as f32);
+        sum += value;
     }
-    if let [second] = values[..] {
-        return Ok(vec![1.0 - second, second]);
-    }
-    let sum: f64 = values.iter().sum();
-    if (sum - 1.0).abs() > SUM_TOLERANCE {
+    if !is_lone && (sum - 1.0).abs() > SUM_TOLERANCE {
         let (first, last) = (&names[0], &names[names.len() - 1]);
         return refuse(format!(
             "`{first}` to `{last}` sum to {sum:.3}; expected probabilities that sum to 1"
         ));
     }
-    Ok(values)
+    Ok(())
 }

@@ -4,47 +4,81 @@ use std::path::Path;
 
 use anyhow::Result;
 use host_blend::Opinions;
-use host_tables::{Decision, Metric, write_csv};
+use host_tables::{Decision, Ids, Sheet, write_csv};
 
+use super::Options;
 use super::labels::Labels;
-use super::predictions::{Predictions, align};
-use crate::files;
+use super::lineup::Lineup;
+use super::predictions::Reader;
+use crate::destination;
 
 /// Rows in the order of the first test file.
-pub struct Submission<'a> {
+pub struct Submission {
     pub opinions: Opinions,
-    ids: Vec<String>,
-    labels: Labels<'a>,
+    ids: Ids,
+    header: Vec<String>,
+    cells: Cells,
 }
 
-impl<'a> Submission<'a> {
-    pub fn join(tests: &[Predictions], labels: Labels<'a>) -> host_tables::Result<Self> {
-        let ids = tests[0].ids.clone();
-        Ok(Self { opinions: align(tests, &ids)?, ids, labels })
+/// What the metric reads.
+enum Cells {
+    /// Each class as the labels write it.
+    Class(Vec<String>),
+    /// Those of the classes from this one on. Of two, only the second's is written.
+    Probabilities(usize),
+}
+
+impl Submission {
+    /// `None` without test files.
+    pub fn read(
+        options: &Options,
+        reader: &mut Reader,
+        labels: &Labels,
+    ) -> host_tables::Result<Option<Self>> {
+        let Some((first, others)) = options.tests.split_first() else { return Ok(None) };
+        let first = reader.read(first)?;
+        let order: Vec<usize> = (0..first.roll.ids.len()).collect();
+        let Lineup { ids, opinions, .. } = Lineup::read(first, &order, others, reader)?;
+
+        let (label, classes) = (&labels.column, opinions.classes());
+        let names = (0..classes).map(|class| labels.name_of(class));
+        let (columns, cells) = match (options.metric.needs_scores(), classes) {
+            (false, _) => (vec![label.clone()], Cells::Class(names.collect())),
+            (true, 2) => (vec![label.clone()], Cells::Probabilities(1)),
+            (true, _) => {
+                (names.map(|name| format!("{label}_{name}")).collect(), Cells::Probabilities(0))
+            }
+        };
+        let header = [vec![labels.id_column.clone()], columns].concat();
+        Ok(Some(Self { opinions, ids, header, cells }))
     }
 
-    /// Writes what the metric reads: classes or probabilities.
-    pub fn write(&self, path: &Path, decision: &Decision, metric: Metric) -> Result<()> {
-        let Self { ids, labels, .. } = self;
-        let scores = decision.scores.as_ref().filter(|_| metric.needs_scores());
-        let mut header = vec![labels.id_column.clone()];
-        let (label, classes) = (&labels.column, self.opinions.classes());
-        let is_binary = classes == 2;
-        if scores.is_none() || is_binary {
-            header.push(label.clone());
-        } else {
-            header.extend((0..classes).map(|class| format!("{label}_{}", labels.name_of(class))));
-        }
-        let cells = |row: usize| {
-            let mut cells = vec![ids[row].clone()];
-            match scores.map(|scores| &scores.row(row)[usize::from(is_binary)..]) {
-                Some(scores) => cells.extend(scores.iter().map(|score| format!("{score:?}"))),
-                None => cells.push(labels.name_of(decision.classes[row] as usize)),
+    /// Refuses to replace anything but a table of the same columns and ids.
+    pub fn check_destination(&self, out: &Path) -> Result<()> {
+        let has_the_ids = |ids: Ids| {
+            ids.len() == self.ids.len() && ids.rows_in(&self.ids).all(|row| row.is_some())
+        };
+        let is_alike = |sheet: Sheet| {
+            sheet.headers() == self.header
+                && sheet.packed_ids(&self.header[0]).is_ok_and(has_the_ids)
+        };
+        let is_one = |file: &Path| Sheet::read(file, &[]).is_ok_and(is_alike);
+        destination::check(out, "--out", "table of these test rows and columns", is_one).map(drop)
+    }
+
+    pub fn write(&self, path: &Path, decision: &Decision) -> Result<()> {
+        let cells = |(row, id): (usize, &str)| {
+            let mut cells = vec![id.to_owned()];
+            match &self.cells {
+                Cells::Class(names) => cells.push(names[decision.classes[row] as usize].clone()),
+                Cells::Probabilities(first) => {
+                    let scores = decision.scores.iter().flat_map(|it| &it.row(row)[*first..]);
+                    cells.extend(scores.map(|score| format!("{score:?}")));
+                }
             }
             cells
         };
-        let header: Vec<&str> = header.iter().map(String::as_str).collect();
-        files::make_parent(path)?;
-        Ok(write_csv(path, &header, (0..ids.len()).map(cells))?)
+        let header: Vec<&str> = self.header.iter().map(String::as_str).collect();
+        Ok(write_csv(path, &header, self.ids.iter().enumerate().map(cells))?)
     }
 }

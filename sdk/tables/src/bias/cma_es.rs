@@ -8,8 +8,8 @@ use host_random::Seed;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Costs, Individual, MAX_GENERATIONS, UNDEFINED, check_range};
-use crate::Matrix;
+use super::{Costs, Individual, MAX_GENERATIONS, UNDEFINED};
+use crate::{Matrix, check_range};
 
 /// The CMA-ES search. The defaults have the genetic search's budget.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

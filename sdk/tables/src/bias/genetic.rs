@@ -5,8 +5,8 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Costs, Individual, MAX_GENERATIONS, check_range};
-use crate::Matrix;
+use super::{Costs, Individual, MAX_GENERATIONS};
+use crate::{Matrix, check_range};
 
 /// The genetic search. The defaults are those of Bengali.AI's 24th place.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -8,8 +8,6 @@ mod lanes;
 mod objective;
 mod shortlist;
 
-use std::ops::RangeInclusive;
-
 use host_random::Seed;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -104,15 +102,4 @@ fn cost((merit, bias): (Option<f64>, &[f32])) -> f64 {
     let mean = bias.iter().copied().map(f64::from).sum::<f64>() / bias.len() as f64;
     let cost = merit.map(|merit| DRIFT_PENALTY * mean * mean - merit);
     cost.filter(|cost| cost.is_finite()).unwrap_or(UNDEFINED)
-}
-
-fn check_range<T>(field: &str, value: T, range: RangeInclusive<T>) -> Result<(), String>
-where
-    T: Copy + PartialOrd + std::fmt::Display,
-{
-    if range.contains(&value) {
-        return Ok(());
-    }
-    let (low, high) = range.into_inner();
-    Err(format!("`{field}` must be from {low} to {high}, not {value}"))
 }

@@ -1,14 +1,13 @@
 //! Which images are copies of one another, from their perceptual hashes.
 
+mod covering;
 mod groups;
+mod search;
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use rayon::prelude::*;
-
 pub use self::groups::Groups;
-use crate::{Result, Sheet, write_csv};
+use crate::{Ids, Result, Sheet, write_csv};
 
 const BITS: usize = 256;
 const HEADER: [&str; 2] = ["id", "fingerprint"];
@@ -26,32 +25,7 @@ impl Fingerprint {
 
     /// Joins all that differ in at most `distance` bits, without trying every pair.
     pub fn group(prints: &[Self], distance: u32) -> Groups {
-        let mut groups = Groups::new(prints.len());
-        let mut distinct = BTreeMap::new();
-        for (place, print) in prints.iter().enumerate() {
-            groups.join(place, *distinct.entry(*print).or_insert(place));
-        }
-        // With one more part than bits that may differ, near prints agree on a whole part.
-        let parts = (distance as usize + 1).min(BITS + 1);
-        for part in 0..parts {
-            let mut mask = [0_u64; 4];
-            for bit in (part..BITS).step_by(parts) {
-                mask[bit / 64] |= 1 << (bit % 64);
-            }
-            let key = |print: &Self| std::array::from_fn::<_, 4, _>(|at| print.0[at] & mask[at]);
-            let mut sorted: Vec<_> =
-                distinct.iter().map(|(print, place)| (key(print), *print, *place)).collect();
-            sorted.par_sort_unstable();
-            let pairs = sorted.par_chunk_by(|a, b| a.0 == b.0).flat_map_iter(|bucket| {
-                let pairs = (0..bucket.len())
-                    .flat_map(move |a| bucket[..a].iter().map(move |b| (&bucket[a], b)));
-                pairs.filter(|(a, b)| a.1.distance(&b.1) <= distance).map(|(a, b)| (a.2, b.2))
-            });
-            for (a, b) in pairs.collect::<Vec<_>>() {
-                groups.join(a, b);
-            }
-        }
-        groups
+        search::group(prints, distance, &covering::cheapest(prints.len(), distance))
     }
 
     /// Writes a CSV of `id,fingerprint`, the latter as 64 hexadecimal digits.
@@ -65,17 +39,18 @@ impl Fingerprint {
     }
 
     /// Reads the ids and fingerprints that [`Fingerprint::write`] wrote.
-    pub fn read(path: &Path) -> Result<(Vec<String>, Vec<Self>)> {
+    pub fn read(path: &Path) -> Result<(Ids, Vec<Self>)> {
         let sheet = Sheet::read(path, &HEADER)?;
-        let column = sheet.column(HEADER[1])?;
-        let parse = |digits: &str| {
-            let word = |at: usize| u64::from_str_radix(digits.get(16 * at..16 * at + 16)?, 16).ok();
-            Some(Self([word(0)?, word(1)?, word(2)?, word(3)?]))
-        };
+        let (id, column) = (sheet.column(HEADER[0])?, sheet.column(HEADER[1])?);
         let prints = sheet.rows().map(|row| {
-            parse(row.text(column)).ok_or_else(|| row.refuse(column, "64 hexadecimal digits"))
+            Self::parse(row.text(column)).ok_or_else(|| row.refuse(column, "64 hexadecimal digits"))
         });
-        Ok((sheet.texts(HEADER[0])?, prints.collect::<Result<_>>()?))
+        Ok((sheet.rows().map(|row| row.text(id)).collect(), prints.collect::<Result<_>>()?))
+    }
+
+    fn parse(digits: &str) -> Option<Self> {
+        let word = |at: usize| u64::from_str_radix(digits.get(16 * at..16 * at + 16)?, 16).ok();
+        Some(Self([word(0)?, word(1)?, word(2)?, word(3)?])).filter(|_| digits.len() == BITS / 4)
     }
 }
 
@@ -85,30 +60,63 @@ mod tests {
 
     use super::*;
 
+    /// Chains whose every link is at the distance or just past it, some with equal prints.
+    fn chains(distance: u32, seed: Seed) -> Vec<Fingerprint> {
+        let (mut draws, mut prints) = (seed.draws(), Vec::new());
+        for _ in 0..60 {
+            let mut print = Fingerprint([0; 4].map(|_| draws.bits()));
+            for _ in 0..=draws.below(5) {
+                prints.extend(vec![print; 1 + draws.below(5) / 4]);
+                let changed = distance as usize + draws.below(2);
+                for bit in draws.permutation(BITS).into_iter().take(changed) {
+                    print.0[bit / 64] ^= 1 << (bit % 64);
+                }
+            }
+        }
+        draws.shuffle(&mut prints);
+        prints
+    }
+
+    fn by_trying_every_pair(prints: &[Fingerprint], distance: u32) -> Vec<Vec<usize>> {
+        let mut groups = Groups::new(prints.len());
+        for (a, b) in (0..prints.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
+            if prints[a].distance(&prints[b]) <= distance {
+                groups.join(a, b);
+            }
+        }
+        groups.sets()
+    }
+
     #[test]
-    fn grouping_finds_what_trying_every_pair_finds() {
-        for distance in [0, 1, 7, 24, 64] {
-            let mut draws = Seed::new(distance.into()).draws();
-            let mut prints = Vec::new();
-            for _ in 0..60 {
-                let original = Fingerprint([0; 4].map(|_| draws.bits()));
-                let mut copy = original;
-                for bit in
-                    draws.permutation(BITS).into_iter().take(distance as usize + draws.below(2))
-                {
-                    copy.0[bit / 64] ^= 1 << (bit % 64);
-                }
-                prints.extend([original, copy]);
+    fn every_rank_finds_what_trying_every_pair_finds() {
+        for distance in [0, 1, 7, 16, 24, 64, 110, 256] {
+            let prints = chains(distance, Seed::new(distance.into()));
+            let expected = by_trying_every_pair(&prints, distance);
+            assert!(expected.len() > 30 || distance > 64);
+            assert_eq!(Fingerprint::group(&prints, distance).sets(), expected);
+            for rank in 1..=covering::HIGHEST_RANK {
+                let masks = covering::masks(distance, rank);
+                assert_eq!(search::group(&prints, distance, &masks).sets(), expected, "{rank}");
             }
-            let mut expected = Groups::new(prints.len());
-            for (a, b) in (0..prints.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
-                if prints[a].distance(&prints[b]) <= distance {
-                    expected.join(a, b);
+        }
+    }
+
+    /// Random differences are seldom spread so evenly that they leave only one mask.
+    #[test]
+    fn a_mask_is_left_however_evenly_the_differences_are_spread() {
+        let mut draws = Seed::new(0).draws();
+        for (distance, rank) in (0..=64).zip((1..=covering::HIGHEST_RANK).cycle().skip(2)) {
+            for distance in [distance, 64 - distance / 2] {
+                let mut left = covering::masks(distance, rank);
+                for _ in 0..distance {
+                    let misses =
+                        |bit: usize| move |it: &Fingerprint| it.0[bit / 64] >> (bit % 64) & 1 == 0;
+                    let spared = |bit: &usize| left.iter().filter(|it| misses(*bit)(it)).count();
+                    let worst = draws.permutation(BITS).into_iter().min_by_key(spared).unwrap();
+                    left.retain(misses(worst));
                 }
+                assert!(!left.is_empty(), "{distance} bits at rank {rank}");
             }
-            let found = Fingerprint::group(&prints, distance).sets();
-            assert!((15..45).contains(&found.len()));
-            assert_eq!(found, expected.sets());
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{FOLD_COLUMN, MAX_FOLDS};
-use crate::{Result, Sheet, write_csv};
+use crate::{Ids, Result, Sheet, write_csv};
 
 const HEADER: [&str; 2] = ["id", FOLD_COLUMN];
 
@@ -16,6 +16,33 @@ pub struct Assignment {
     pub held_out_in: Vec<Option<u32>>,
 }
 
+/// The file of an [`Assignment`], for finding folds by id.
+#[derive(Debug, Clone, Default)]
+pub struct FoldsById {
+    /// Each row's id.
+    pub ids: Ids,
+    /// Each row's fold, or `None` if every model trains on it.
+    pub held_out_in: Vec<Option<u32>>,
+}
+
+impl FoldsById {
+    /// Reads what [`Assignment::write`] wrote.
+    pub fn read(path: &Path) -> Result<Self> {
+        let (ids, Assignment { held_out_in, .. }) = Assignment::read(path)?;
+        Ok(Self { ids, held_out_in })
+    }
+
+    /// The fold that holds out this id, if any does.
+    pub fn of(&self, id: &str) -> Option<u32> {
+        self.held_out_in[self.ids.row_of(id)?]
+    }
+
+    /// [`FoldsById::of`] for each of many ids.
+    pub fn of_each(&self, ids: &Ids) -> impl Iterator<Item = Option<u32>> {
+        ids.rows_in(&self.ids).map(|row| self.held_out_in[row?])
+    }
+}
+
 impl Assignment {
     /// Writes a CSV of `id,fold`, where an empty fold means never held out.
     pub fn write(&self, path: &Path, ids: &[String]) -> Result<()> {
@@ -26,7 +53,7 @@ impl Assignment {
     }
 
     /// Reads the ids and folds that [`Assignment::write`] wrote.
-    pub fn read(path: &Path) -> Result<(Vec<String>, Self)> {
+    pub fn read(path: &Path) -> Result<(Ids, Self)> {
         let sheet = Sheet::read(path, &HEADER)?;
         let column = sheet.column(FOLD_COLUMN)?;
         let folds = sheet.rows().map(|row| match row.text(column) {
@@ -34,7 +61,7 @@ impl Assignment {
             _ => row.label(column, MAX_FOLDS).map(Some),
         });
         let assignment = Self::counted(folds.collect::<Result<_>>()?);
-        Ok((sheet.ids(HEADER[0])?, assignment))
+        Ok((sheet.packed_ids(HEADER[0])?, assignment))
     }
 
     /// Has as many folds as the highest one calls for.

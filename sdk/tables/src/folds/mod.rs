@@ -10,11 +10,12 @@ mod stratified;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::assignment::Assignment;
+pub use self::assignment::{Assignment, FoldsById};
 use self::strata::{Strata, partition};
-use crate::{Error, Result};
+use crate::{Error, Result, check_range};
 
-pub(crate) const MAX_FOLDS: usize = 100;
+/// The most folds in a split.
+pub const MAX_FOLDS: usize = 100;
 pub(crate) const FOLD_COLUMN: &str = "fold";
 
 /// How the training rows are split.
@@ -94,11 +95,7 @@ impl Folds {
         match self {
             Self::Stratified { count, .. }
             | Self::Grouped { count, .. }
-            | Self::MultilabelGrouped { count, .. }
-                if !(2..=MAX_FOLDS).contains(count) =>
-            {
-                Err(format!("`count` must be from 2 to {MAX_FOLDS}, not {count}"))
-            }
+            | Self::MultilabelGrouped { count, .. } => check_range("count", *count, 2..=MAX_FOLDS),
             Self::Holdout { share, .. } if !(*share > 0.0 && *share < 1.0) => {
                 Err(format!("`share` must be above 0 and below 1, not {share}"))
             }

@@ -1,5 +1,6 @@
 //! The built-in metrics.
 
+mod comparison;
 mod probability;
 mod scoring;
 mod tally;
@@ -7,6 +8,7 @@ mod tally;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::comparison::Comparison;
 pub use self::scoring::{Score, Scoring};
 pub(crate) use self::tally::Tally;
 use crate::Decision;

@@ -2,6 +2,8 @@
 //!
 //! Scores have one column per class. With two classes, a single column is that of class 1.
 
+use std::borrow::Borrow;
+
 use super::{mean, ratio};
 use crate::Matrix;
 
@@ -9,15 +11,7 @@ pub(super) fn roc_auc(classes: usize, truth: &[u32], scores: &Matrix) -> Option<
     if !fits(classes, truth, scores) {
         return None;
     }
-    let against_rest = |class: usize, column: usize| {
-        let rows = scores.iter_rows().zip(truth);
-        let rows = rows.map(|(row, &actual)| (row[column], actual as usize == class));
-        area(rows.collect())
-    };
-    if classes == 2 {
-        return against_rest(1, scores.columns() - 1);
-    }
-    mean((0..classes).filter_map(|class| against_rest(class, class)))
+    mean_area(rankings(classes, truth, scores), |_| 1)
 }
 
 pub(super) fn log_loss(classes: usize, truth: &[u32], scores: &Matrix) -> Option<f64> {
@@ -25,15 +19,20 @@ pub(super) fn log_loss(classes: usize, truth: &[u32], scores: &Matrix) -> Option
     if !fits(classes, truth, scores) || !scores.values().iter().all(is_probability) {
         return None;
     }
+    mean(losses(truth, scores))
+}
+
+/// Each row's log loss.
+pub(super) fn losses(truth: &[u32], scores: &Matrix) -> impl Iterator<Item = f64> {
     let floor = f64::from(f32::EPSILON);
-    mean(scores.iter_rows().zip(truth).map(|(row, &actual)| {
+    scores.iter_rows().zip(truth).map(move |(row, &actual)| {
         let probability = match (row, actual) {
             (&[positive], 0) => 1.0 - f64::from(positive),
             (&[positive], _) => f64::from(positive),
             _ => f64::from(row[actual as usize]),
         };
         -libm::log(probability.clamp(floor, 1.0 - floor))
-    }))
+    })
 }
 
 fn fits(classes: usize, truth: &[u32], scores: &Matrix) -> bool {
@@ -42,13 +41,52 @@ fn fits(classes: usize, truth: &[u32], scores: &Matrix) -> bool {
         && scores.values().iter().all(|score| score.is_finite())
 }
 
+/// The rows in ascending order of their scores for one class.
+pub(super) struct Ranking(Vec<Ranked>);
+
+struct Ranked {
+    score: f32,
+    row: u32,
+    is_positive: bool,
+}
+
+/// Each class against the rest. Of two classes, only class 1.
+pub(super) fn rankings(
+    classes: usize,
+    truth: &[u32],
+    scores: &Matrix,
+) -> impl Iterator<Item = Ranking> {
+    (usize::from(classes == 2)..classes).map(|class| {
+        let column = class.min(scores.columns() - 1);
+        let ranked = |row: usize| Ranked {
+            score: scores.row(row)[column],
+            row: row as u32,
+            is_positive: truth[row] as usize == class,
+        };
+        let mut rows: Vec<_> = (0..truth.len()).map(ranked).collect();
+        rows.sort_unstable_by(|a, b| a.score.total_cmp(&b.score));
+        Ranking(rows)
+    })
+}
+
+/// The mean of the areas that are defined, where each row counts so many `times`.
+pub(super) fn mean_area(
+    rankings: impl IntoIterator<Item: Borrow<Ranking>>,
+    times: impl Fn(usize) -> u32,
+) -> Option<f64> {
+    mean(rankings.into_iter().filter_map(|ranking| area(ranking.borrow(), &times)))
+}
+
 /// The share of (positive, negative) pairs that are ranked rightly, a tie counting half.
-fn area(mut rows: Vec<(f32, bool)>) -> Option<f64> {
-    rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+fn area(Ranking(rows): &Ranking, times: impl Fn(usize) -> u32) -> Option<f64> {
     let (mut positives, mut negatives, mut half_pairs) = (0, 0, 0);
-    for tied in rows.chunk_by(|a, b| a.0 == b.0) {
-        let tied_positives = tied.iter().filter(|row| row.1).count();
-        let tied_negatives = tied.len() - tied_positives;
+    for tied in rows.chunk_by(|a, b| a.score == b.score) {
+        let (mut tied_positives, mut tied_negatives) = (0, 0);
+        for &Ranked { row, is_positive, .. } in tied {
+            let times = u64::from(times(row as usize));
+            tied_positives += times * u64::from(is_positive);
+            tied_negatives += times * u64::from(!is_positive);
+        }
         half_pairs += tied_positives * (2 * negatives + tied_negatives);
         positives += tied_positives;
         negatives += tied_negatives;

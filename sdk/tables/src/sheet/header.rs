@@ -1,5 +1,7 @@
 //! Finds the row that names the columns.
 
+use hashbrown::HashSet;
+
 use super::grid::Grid;
 use crate::error::quoted;
 
@@ -44,17 +46,14 @@ fn is_title(grid: &Grid, row: usize) -> bool {
 }
 
 fn absent<'a>(grid: &Grid, row: usize, required: &[&'a str]) -> impl Iterator<Item = &'a str> {
-    let names = required.iter().copied();
-    names.filter(move |name| !grid.cells(row).any(|cell| same_name(cell, name)))
+    let present: HashSet<String> = grid.cells(row).map(folded).collect();
+    required.iter().copied().filter(move |name| !present.contains(&folded(name)))
 }
 
 /// Case does not matter in a column's name, and a space or a hyphen is as good as an underscore.
-pub(super) fn same_name(first: &str, second: &str) -> bool {
-    fn folded(name: &str) -> impl Iterator<Item = char> {
-        let letters = name.trim().chars().flat_map(char::to_lowercase);
-        letters.map(|c| if c == '-' || c.is_whitespace() { '_' } else { c })
-    }
-    folded(first).eq(folded(second))
+pub(super) fn folded(name: &str) -> String {
+    let letters = name.trim().chars().flat_map(char::to_lowercase);
+    letters.map(|c| if c == '-' || c.is_whitespace() { '_' } else { c }).collect()
 }
 
 /// pandas writes its index under an empty name, and under `Unnamed: 0` when it is saved again.
@@ -72,7 +71,8 @@ pub(super) fn lacks<'a, 'b>(
     let mut found = found.filter(|name| is_named(name)).map(quoted);
     let shown: Vec<_> = found.by_ref().take(12).collect();
     format!(
-        "no column is named {}; line {line} has {}{}. Name the columns in a header row",
+        "no column is named {}; line {line} has {}{}. The sheet needs a header row with the names that \
+         the recipe or the options give",
         wanted.join(" or "),
         shown.join(", "),
         if found.next().is_some() { ", ..." } else { "" },

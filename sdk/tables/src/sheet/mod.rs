@@ -8,17 +8,18 @@ mod row;
 mod workbook;
 mod write;
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use hashbrown::HashMap;
+
 use self::grid::{Grid, MAX_BYTES, check_limit};
-use self::header::{Header, is_named, same_name};
+use self::header::{Header, folded, is_named};
 pub use self::row::Row;
 pub use self::write::write_csv;
 use crate::error::quoted;
-use crate::{Error, Problems, Result};
+use crate::{Error, Ids, Problems, Result};
 
 /// A table of text with named columns. Cells become numbers only when asked to.
 #[derive(Debug)]
@@ -31,6 +32,8 @@ pub struct Sheet {
     headers: Vec<String>,
     /// Where in a row each named column is.
     positions: Vec<usize>,
+    /// The columns of each [`folded`] name.
+    by_name: HashMap<String, Vec<usize>>,
 }
 
 impl Sheet {
@@ -60,19 +63,16 @@ impl Sheet {
 
     /// Whether [`Sheet::column`] would find the name.
     pub fn has_column(&self, name: &str) -> bool {
-        self.columns_named(name).next().is_some()
+        !self.columns_named(name).is_empty()
     }
 
     /// The index in [`Sheet::headers`] of the one column with this name, in any case.
     pub fn column(&self, name: &str) -> Result<usize> {
         let line = self.grid.line(self.header_row);
-        let mut columns = self.columns_named(name);
-        let message = match (columns.next(), columns.next()) {
-            (Some(column), None) => return Ok(column),
-            (Some(_), Some(_)) => {
-                format!("line {line} has two columns named `{name}`; rename or remove one")
-            }
-            (None, _) => header::lacks([name].into_iter(), line, self.grid.cells(self.header_row)),
+        let message = match *self.columns_named(name) {
+            [column] => return Ok(column),
+            [] => header::lacks([name].into_iter(), line, self.grid.cells(self.header_row)),
+            _ => format!("line {line} has two columns named `{name}`; rename or remove one"),
         };
         Err(Error::in_file(&self.path, message))
     }
@@ -91,12 +91,20 @@ impl Sheet {
 
     /// A column of ids as written. Empty and repeated ones are refused.
     pub fn ids(&self, name: &str) -> Result<Vec<String>> {
+        Ok(self.packed_ids(name)?.to_vec())
+    }
+
+    /// [`Sheet::ids`] in a form that can be searched.
+    pub fn packed_ids(&self, name: &str) -> Result<Ids> {
         let column = self.column(name)?;
+        let ids: Ids = self.rows().map(|row| row.text(column)).collect();
+        if !ids.has_repeats() && ids.row_of("").is_none() {
+            return Ok(ids);
+        }
+        let lines: Vec<u32> = self.rows().map(|row| row.line()).collect();
         let mut problems = Problems::default();
-        let mut first_lines = HashMap::with_capacity(self.grid.rows());
-        for row in self.rows() {
-            let id = row.text(column);
-            let first = *first_lines.entry(id).or_insert(row.line());
+        for (row, id) in self.rows().zip(ids.iter()) {
+            let first = ids.row_of(id).map_or(0, |first| lines[first]);
             if id.is_empty() {
                 problems.push(row.refuse(column, "an id"));
             } else if first != row.line() {
@@ -106,8 +114,7 @@ impl Sheet {
                 ));
             }
         }
-        problems.finish()?;
-        self.texts(name)
+        Err(Error::Problems(problems))
     }
 
     /// A column of the classes `0..classes`. Anything else is refused.
@@ -147,8 +154,13 @@ impl Sheet {
         let header_row = Header::require(&grid, required)?;
         let cells = grid.cells(header_row).enumerate();
         let named = cells.filter(|(_, name)| is_named(name));
-        let (positions, headers) = named.map(|(at, name)| (at, name.to_owned())).unzip();
-        Ok(Self { path: path.to_owned(), grid, separator, header_row, headers, positions })
+        let (positions, headers): (_, Vec<_>) =
+            named.map(|(at, name)| (at, name.to_owned())).unzip();
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for (column, name) in headers.iter().enumerate() {
+            by_name.entry(folded(name)).or_default().push(column);
+        }
+        Ok(Self { path: path.to_owned(), grid, separator, header_row, headers, positions, by_name })
     }
 
     /// In a text file, a cell past the header's end means that a separator has shifted the row.
@@ -170,8 +182,8 @@ impl Sheet {
         problems.finish()
     }
 
-    fn columns_named(&self, name: &str) -> impl Iterator<Item = usize> {
-        (0..self.headers.len()).filter(move |&column| same_name(&self.headers[column], name))
+    fn columns_named(&self, name: &str) -> &[usize] {
+        self.by_name.get(&folded(name)).map_or(&[], Vec::as_slice)
     }
 }
 

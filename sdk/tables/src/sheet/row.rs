@@ -16,9 +16,15 @@ pub struct Row<'a> {
 
 impl<'a> Row<'a> {
     /// The cell as written, without the spaces around it.
+    #[inline]
     pub fn text(&self, column: usize) -> &'a str {
         let position = self.sheet.positions[column];
         self.sheet.grid.cell(self.index, position)
+    }
+
+    /// Where the row starts in its file, counted from 1.
+    pub fn line(&self) -> u32 {
+        self.sheet.grid.line(self.index)
     }
 
     /// The file and line, for a message: `data/train.csv line 7`.
@@ -34,7 +40,8 @@ impl<'a> Row<'a> {
     /// The cell as one of the classes `0..classes`. `3.0` is class 3.
     pub fn label(&self, column: usize, classes: usize) -> Result<u32> {
         let known = |value: &f64| value.fract() == 0.0 && (0.0..classes as f64).contains(value);
-        let label = self.parse(column).filter(known).map(|value| value as u32);
+        // `1,0` may be a list of two classes.
+        let label = self.parse(column, |_| false).filter(known).map(|value| value as u32);
         label.ok_or_else(|| {
             let last = classes.saturating_sub(1);
             self.refuse(column, format_args!("a whole number from 0 to {last}"))
@@ -43,12 +50,8 @@ impl<'a> Row<'a> {
 
     /// Parses straight to `f32` or `f64`: rounding twice could change the last bit.
     pub(crate) fn finite<T: FromStr + Into<f64> + Copy>(&self, column: usize) -> Result<T> {
-        let value = self.parse::<T>(column).filter(|&x| x.into().is_finite());
+        let value = self.parse::<T>(column, has_no_thousands).filter(|&x| x.into().is_finite());
         value.ok_or_else(|| self.refuse(column, "a finite number such as 0.25"))
-    }
-
-    pub(super) fn line(&self) -> u32 {
-        self.sheet.grid.line(self.index)
     }
 
     pub(crate) fn refuse(&self, column: usize, expected: impl Display) -> Error {
@@ -60,12 +63,18 @@ impl<'a> Row<'a> {
         Error::Invalid(format!("{place}: {name} is {found}; expected {expected}"))
     }
 
-    fn parse<T: FromStr>(&self, column: usize) -> Option<T> {
+    fn parse<T: FromStr>(&self, column: usize, is_decimal: fn(&str) -> bool) -> Option<T> {
         let text = self.text(column);
-        // Spreadsheets separate with semicolons where the comma is the decimal mark.
-        if self.sheet.separator == Some(b';') && text.contains(',') {
-            return text.replace(',', ".").parse().ok();
-        }
-        text.parse().ok()
+        text.parse().ok().or_else(|| {
+            // Spreadsheets separate with semicolons where the comma is the decimal mark.
+            let is_decimal = self.sheet.separator == Some(b';') || is_decimal(text);
+            is_decimal.then(|| text.replace(',', ".").parse().ok())?
+        })
     }
+}
+
+/// `0,250` and `1,25` have a decimal comma in any file. `1,250` may not.
+fn has_no_thousands(text: &str) -> bool {
+    let (whole, rest) = text.split_once(',').unwrap_or_default();
+    rest.len() != 3 || whole.trim_start_matches('-') == "0"
 }

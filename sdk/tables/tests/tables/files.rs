@@ -1,5 +1,5 @@
 use host_random::Seed;
-use host_tables::{Assignment, Decision, HeldOut, Matrix};
+use host_tables::{Assignment, Decision, HeldOut, Ids, Matrix};
 
 use crate::layout;
 
@@ -8,12 +8,28 @@ fn ids() -> Vec<String> {
 }
 
 #[test]
+fn ids_are_found_where_a_plain_search_finds_them() {
+    let mut draws = Seed::new(0).draws();
+    for size in 0..40 {
+        let mut ours: Vec<String> = (0..size).map(|length| "é".repeat(length)).collect();
+        draws.shuffle(&mut ours);
+        // Stretches in our order, with gaps and strangers.
+        let mut theirs = [&ours[size / 2..], &ids(), &ours].concat();
+        theirs.retain(|_| draws.chance(0.8));
+        let expected: Vec<_> =
+            theirs.iter().map(|id| ours.iter().position(|it| it == id)).collect();
+        let (packed, ours) = (Ids::from_iter(&theirs), Ids::from_iter(ours));
+        assert_eq!((packed.rows_in(&ours).collect(), packed.to_vec()), (expected, theirs));
+    }
+}
+
+#[test]
 fn an_assignment_survives_its_file() {
     let file = tempfile::NamedTempFile::new().unwrap();
     for (count, held_out_in) in [(1, vec![None; 3]), (2, vec![Some(1), None, Some(0)])] {
         let assignment = Assignment { count, held_out_in };
         assignment.write(file.path(), &ids()).unwrap();
-        assert_eq!(Assignment::read(file.path()).unwrap(), (ids(), assignment));
+        assert_eq!(Assignment::read(file.path()).unwrap(), (ids().iter().collect(), assignment));
     }
     let text = std::fs::read_to_string(file).unwrap();
     assert_eq!(text, "id,fold\n007,1\n1e5,\n\"a, \"\"b\"\"\",0\n");
@@ -28,7 +44,7 @@ fn held_out_scores_keep_every_bit() {
     let values = edges.into_iter().chain(any.filter(|x| x.is_finite()));
     let scores = Matrix::new(200, values.take(600).collect());
     let held_out = HeldOut {
-        ids: ids(),
+        ids: ids().iter().collect(),
         folds: vec![0, 2, 1],
         truth: vec![vec![1, 0, 1], vec![199, 0, 7]],
         decisions: vec![

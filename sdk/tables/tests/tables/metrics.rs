@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
-use host_tables::{Decision, Matrix, Metric, Scoring, rescale_by_frequency};
+use host_random::Seed;
+use host_tables::{Comparison, Decision, Matrix, Metric, Scoring, rescale_by_frequency};
 use serde::Deserialize;
 
 use crate::{layout, reference};
@@ -28,6 +29,30 @@ fn metrics_equal_scikit_learns() {
             // scikit-learn takes the logarithms of `f32` scores in `f32`.
             let tolerance = if metric.higher_is_better() { 1e-12 } else { 1e-6 * expected };
             assert!((found - expected).abs() < tolerance, "{metric:?}: {found}, {expected}");
+        }
+    }
+}
+
+#[test]
+fn a_comparison_has_the_bits_of_the_metric_on_a_copy_of_the_rows() {
+    let mut draws = Seed::new(0).draws();
+    for (classes, columns) in [(2, 1), (2, 2), (3, 3), (7, 7)] {
+        let truth: Vec<u32> = (0..40).map(|_| draws.below(classes) as u32).collect();
+        // Few values, so that many are tied.
+        let sides = [(); 2].map(|()| {
+            let values = (0..40 * columns).map(|_| draws.below(12) as f32 / 11.0);
+            Decision::from_probabilities(Matrix::new(columns, values.collect()))
+        });
+        for metric in Metric::ALL {
+            let comparison = Comparison::new(metric, classes, &truth, sides.each_ref()).unwrap();
+            for size in 0..60 {
+                let rows: Vec<usize> = (0..size).map(|_| draws.below(40)).collect();
+                let truth: Vec<u32> = rows.iter().map(|&row| truth[row]).collect();
+                let [a, b] =
+                    sides.each_ref().map(|it| metric.of(classes, &truth, &it.select(&rows)));
+                let expected = a.zip(b).map(Into::into);
+                assert_eq!(comparison.on(rows.into_iter()), expected, "{metric:?} on {size}");
+            }
         }
     }
 }

@@ -97,7 +97,7 @@ fn absent_and_oversized_files_are_refused_unread() {
 }
 
 #[test]
-fn a_comma_is_a_decimal_mark_only_between_semicolons() {
+fn a_comma_is_a_decimal_mark_between_semicolons_or_where_it_can_be_nothing_else() {
     let first_number = |text: &str| {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
@@ -106,6 +106,10 @@ fn a_comma_is_a_decimal_mark_only_between_semicolons() {
         sheet.rows().next().unwrap().number(1)
     };
     assert_eq!(first_number(";id;p\n0;a;0,25\n").unwrap(), 0.25);
+    assert_eq!(first_number("id;p\na;1,250\n").unwrap(), 1.25);
+    assert_eq!(first_number("id\tp\na\t0,250\n").unwrap(), 0.25);
+    assert_eq!(first_number("id,p\na,\"-1,25\"\n").unwrap(), -1.25);
+    assert_refused(read_labels("image_id,label\na,\"1,0\"\n"), &["`label` is `1,0`"]);
     assert_refused(first_number("id,p\na,\"1,250\"\n"), &["line 2: `p` is `1,250`"]);
     assert_refused(first_number("id,p\na,inf\n"), &["finite"]);
 }
