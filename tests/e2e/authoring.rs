@@ -4,6 +4,7 @@
 use std::fs;
 
 use host_testing::{python, succeed, workspace};
+use serde_json::Value;
 
 use crate::forgeries::swap;
 use crate::leaves;
@@ -42,6 +43,7 @@ fn a_new_plugin_trains_on_any_sheet_with_named_classes_and_with_or_without_test_
     assert_eq!(untested.answer["score"]["metric"], "f1");
     assert!(untested.score() > 0.9, "{}", untested.score());
     assert_eq!(desk.read(text(&untested.answer["submission"])), "photo,animal\n");
+    desk.host("score latest --labels data/train.csv").ends(2, &["had no test images"]);
 
     desk.write("data/test_images/a.png", leaves::leaf(1000, 1).encode_png());
     desk.write("data/test_images/b.png", leaves::leaf(1001, 1).encode_png());
@@ -77,6 +79,10 @@ fn a_plugins_own_metric_is_scikit_learns_and_only_the_plugin_can_vouch_for_it() 
     assert!((run.score() - expected.trim().parse::<f64>().unwrap()).abs() < 1e-12);
     assert!(run.score() > 0.7, "{}", run.score());
     desk.host("audit latest").ends(3, &["samples_f1 is the plugin's own metric"]);
+    let scored =
+        desk.host(&format!("score latest --labels {} --json", text(&run.answer["submission"])));
+    let scored: Value = serde_json::from_str(&scored.ends(3, &[]).out).unwrap();
+    assert_eq!([&scored["score"], &scored["per_target_metric"]], [&Value::Null, &"f1".into()]);
 
     let report = desk.read(run.path("ensemble/report.json"));
     swap(&desk, &run, "ensemble/report.json", report.replace(&run.score().to_string(), "0.99"));

@@ -1,53 +1,82 @@
 //! `host score`
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
 use host_abi::Report;
-use host_tables::{Decision, Labels, Sheet};
+use host_tables::{Decision, Ids, Labels, Sheet};
 use serde_json::json;
 
-use crate::error::bad_input;
+use crate::error::{Exit, bad_input};
 use crate::record::Record;
 use crate::registry::Registry;
 use crate::root::Root;
 use crate::terminal::{Answer, columns};
 
+const UNKNOWN: &str = "unknown: it is the plugin's own metric, which this command cannot work out";
+
 pub fn score(root: &Root, name: &str, hidden: &Path) -> Result<Answer> {
     let (registry, store) = (Registry::read_and_warn(root)?, &root.store);
     let record = Record::of(registry.find(name)?, store)?;
     let report = record.report(store)?;
-    let submission = read(&report, &record.verified(&record.products.submission, store)?)?;
+    let submission =
+        read_submission(&report, &record.verified(&record.products.submission, store)?)?;
     let (truth, file) = (read(&report, hidden)?, hidden.display());
 
-    let places: BTreeMap<_, _> = submission.ids.iter().zip(0..).collect();
-    let place = |id: &String| {
-        let unknown = || {
+    let submitted = Ids::from_iter(&submission.ids);
+    let row_of = |id: &String| {
+        submitted.row_of(id).ok_or_else(|| {
             bad_input!(
                 "{file} labels `{id}`, which the submission lacks; are these the test set's labels?"
             )
-        };
-        places.get(id).copied().ok_or_else(unknown)
+        })
     };
-    let rows = truth.ids.iter().map(place).collect::<Result<Vec<usize>>>()?;
+    let rows = truth.ids.iter().map(row_of).collect::<Result<Vec<usize>>>()?;
     let decision = |classes| Decision { classes, scores: None }.select(&rows);
     let decisions: Vec<_> = submission.values.into_iter().map(decision).collect();
-    let (targets, metric) = (&report.labels.targets, report.scoring.metric.name());
-    if let Some(custom) = &report.custom_metric {
-        tracing::warn!("only the plugin can work out {custom}, so this is {metric}");
-    }
-    let score = report.scoring.score(targets, &truth.values, &decisions);
-    let score = score.ok_or_else(|| {
-        bad_input!("{metric} is undefined for the submitted classes on the rows of {file}")
+    let (targets, metric) = (&report.labels.targets, report.scoring.metric);
+    let name = metric.name();
+    let score = report.scoring.score(targets, &truth.values, &decisions).ok_or_else(|| {
+        if metric.needs_scores() {
+            return bad_input!("{name} needs probabilities, and the submission holds classes");
+        }
+        bad_input!("{name} is undefined for the submitted classes on the rows of {file}")
     })?;
 
-    let mut lines = vec![format!("{metric}\t{:.6}", score.value)];
-    let parts = targets.iter().zip(&score.per_target).filter(|_| targets.len() > 1);
-    lines.extend(parts.map(|(target, value)| format!("{}\t{value:.6}", target.name)));
-    lines.push(format!("rows\t{} of the submission's {}", rows.len(), places.len()));
-    let json = json!({ "score": { "metric": metric, "value": score.value }, "per_target": score.per_target, "rows": rows.len() });
-    Ok(Answer::new(columns(lines), json))
+    // Beside a plugin's own metric, the built-in one gives only the figures for each target.
+    let own = report.custom_metric.is_none().then_some(score.value);
+    let shown = own.map_or_else(|| UNKNOWN.to_owned(), |value| format!("{value:.6}"));
+    let mut lines = vec![format!("{}\t{shown}", report.metric())];
+    if targets.len() > 1 || own.is_none() {
+        let parts = targets.iter().zip(&score.per_target);
+        lines.extend(parts.map(|(target, value)| format!("{name} of {}\t{value:.6}", target.name)));
+    }
+    lines.push(format!("rows\t{} of the submission's {}", rows.len(), submitted.len()));
+    let json = json!({
+        "score": own.map(|value| json!({ "metric": name, "value": value })),
+        "per_target": score.per_target,
+        "per_target_metric": name,
+        "rows": rows.len(),
+    });
+    let exit = if own.is_some() { Exit::Done } else { Exit::Unproven };
+    Ok(Answer::new(columns(lines), json).with_exit(exit))
+}
+
+/// The file is the store's, so the user can mend nothing in it.
+fn read_submission(report: &Report, file: &Path) -> Result<Labels> {
+    read(report, file).map_err(|why| {
+        tracing::debug!("{why}");
+        if Sheet::read(file, &[]).is_ok_and(|sheet| sheet.rows().next().is_none()) {
+            return bad_input!(
+                "the run had no test images; give them to `host predict`, and score that"
+            );
+        }
+        bad_input!(
+            "the run's plugin writes its submission in a layout of its own, which `host score` \
+             cannot read; it needs the id and target columns of {}",
+            report.labels.file
+        )
+    })
 }
 
 /// A sheet laid out like the submission, or like the training labels.
