@@ -1,5 +1,6 @@
 //! Many runs in one store, and `host gc`.
 
+use std::fs;
 use std::process::Stdio;
 
 use crate::leaves::{self, TINY};
@@ -23,6 +24,8 @@ fn sixteen_runs_at_once_land_in_one_registry_while_gc_looks_on() {
 #[test]
 fn gc_removes_only_what_no_entry_and_no_unfinished_run_needs() {
     let desk = leaves::desk();
+    desk.host("gc").ends(0, &["has no store"]);
+    assert!(!desk.path("host-store").exists());
     let first = desk.run(TINY);
     let registry = desk.read("registry.toml");
     let on_another_branch = desk.run(&format!("{TINY} --seed 2"));
@@ -33,6 +36,10 @@ fn gc_removes_only_what_no_entry_and_no_unfinished_run_needs() {
     desk.write("tiny.safetensors", "not weights");
     desk.host(&doomed).ends(2, &["] train/a/fold-1 took"]);
     desk.write("host-store/objects/00/stray", "garbage");
+    let foreign = "host-store/tensorboard/other-0123456789ab/events.out.tfevents.1";
+    desk.write(foreign, "the curves of another store");
+    let curves =
+        || fs::read_dir(desk.path("host-store/tensorboard/tiny.two/a")).map(Iterator::count).ok();
 
     assert!(
         desk.json("gc --dry-run")["files"].as_u64() > Some(0)
@@ -41,7 +48,12 @@ fn gc_removes_only_what_no_entry_and_no_unfinished_run_needs() {
     desk.host("gc").ends(0, &["Removed"]);
     assert!(!desk.path("host-store/objects/00/stray").exists());
     assert!(!desk.host(&doomed).log.contains("] train/a"));
+    desk.host("gc --unfinished --dry-run").ends(0, &[]);
+    assert_eq!(curves(), Some(2));
     desk.host("gc --unfinished").ends(0, &[]);
+    assert_eq!(curves(), None);
+    let recorded = fs::read_dir(desk.path("host-store/tensorboard/tiny/a")).unwrap();
+    assert!(recorded.count() == 4 && desk.path(foreign).exists());
     desk.host(&doomed).ends(2, &["] train/a/fold-1 took"]);
     assert!(
         [first, on_another_branch]
@@ -50,7 +62,7 @@ fn gc_removes_only_what_no_entry_and_no_unfinished_run_needs() {
     );
     assert_eq!(desk.run(TINY).answer["tasks"]["ran"], 0);
 
-    std::fs::remove_file(desk.run(TINY).path("outputs")).unwrap();
+    fs::remove_file(desk.run(TINY).path("outputs")).unwrap();
     desk.host("gc").ends(2, &["needs is unknown"]);
     desk.host("diff latest latest").ends(2, &["import its bundle"]);
     desk.edit("registry.toml", "\"tiny\"", "\"huge\"");
