@@ -58,6 +58,31 @@ fn a_new_plugin_trains_on_any_sheet_with_named_classes_and_with_or_without_test_
 }
 
 #[test]
+#[expect(clippy::disallowed_methods, reason = "no result depends on its last bit")]
+fn a_metric_that_reads_probabilities_is_submitted_them() {
+    let desk = pets();
+    for number in 0..2 {
+        let photo = leaves::leaf(1000 + number, 1).encode_png();
+        desk.write(&format!("data/test_images/{number}.png"), photo);
+    }
+    desk.write("hidden.csv", "photo,animal\n0.png,cat\n1.png,\"dog, large\"\n");
+    let line = "pets/pets.toml --profile demo --data data --fold 0 --set stages.main.epochs=2 \
+                --set ensemble.metric.name=log_loss";
+    let loss = || desk.json("score latest --labels hidden.csv")["score"]["value"].as_f64().unwrap();
+    let is_the_loss_of =
+        |first: f64, second: f64| ((-2.0 * loss()).exp() / (first * second) - 1.0).abs() < 1e-5;
+
+    let of_dog = desk.run(line).numbers("submission/submission.csv", "animal");
+    assert!(of_dog.iter().all(|&it| it > 0.0 && it < 1.0), "{of_dog:?}");
+    assert!(is_the_loss_of(1.0 - of_dog[0], of_dog[1]));
+
+    desk.edit("pets/pets.toml", "[\"cat\",", "[\"ant\", \"cat\",");
+    let run = desk.run(line);
+    let of = |class| run.numbers("submission/submission.csv", &format!("animal_{class}"));
+    assert!(is_the_loss_of(of("cat")[0], of("dog, large")[1]));
+}
+
+#[test]
 fn a_folder_that_is_no_plugin_is_refused_before_any_build_and_nothing_is_overwritten() {
     let desk = pets();
     desk.host("plugin new data").ends(2, &["not an empty folder"]);

@@ -92,7 +92,10 @@ fn a_bad_sheet_is_blamed_by_its_line_together_with_its_bad_images() {
     let words =
         ["train.csv line 4", "`5`", "0 to 4", "line 11", "also on line 10", "20.jpg: not a"];
     refused(&desk, TINY, &words);
-    refused(&desk, "tiny.toml --data leaves/train_images", &["has no train.csv"]);
+    for wrong in ["leaves/train_images", "."] {
+        let words = ["has no train.csv, but", "leaves has; give that folder"];
+        refused(&desk, &format!("tiny.toml --data {wrong}"), &words);
+    }
 }
 
 #[test]
@@ -108,7 +111,11 @@ fn weights_that_cannot_be_had_are_never_replaced_by_random_ones() {
     fs::copy(trained.path("train/a/fold-0/weights.safetensors"), desk.path("own.safetensors"))
         .unwrap();
     let own = format!("{TINY} --fold 0 --set weights=own.safetensors");
-    refused(&desk, &format!("{own} --set model.backbone.name=resnet18"), &["same architecture"]);
+    refused(
+        &desk,
+        &format!("{own} --set model.backbone.name=resnet18"),
+        &["train/a/fold-0 cannot start from its `weights`", "same architecture"],
+    );
     assert_ne!(desk.run(&own).result(), trained.result());
     let digest = host_abi::Digest::of_file(&desk.path("own.safetensors")).unwrap();
     assert_eq!(desk.json("show latest")["weights"]["own.safetensors"], digest.to_string());

@@ -42,13 +42,24 @@ fn compare(own: &[StringRecord], sample: Option<&[StringRecord]>) -> Result<Stri
     };
     let joined = |row: &StringRecord| row.iter().collect::<Vec<_>>().join(",");
     let (columns, wanted) = (joined(&own[0]), joined(header));
-    ensure!(columns == wanted, "its columns are `{columns}`, and the sample's are `{wanted}`");
+    let is_alike = columns == wanted || by_target(&own[0], header) == *header;
+    ensure!(is_alike, "its columns are `{columns}`, and the sample's are `{wanted}`");
     ensure!(own.len() == sample.len(), "it has {rows} rows, and the sample {}", sample.len() - 1);
     for (line, (row, wanted)) in (1..).zip(own.iter().zip(sample)) {
         let (id, wanted) = (&row[0], &wanted[0]);
         ensure!(id == wanted, "its line {line} is for `{id}`, and the sample's for `{wanted}`");
     }
     Ok(format!("it has the sample's columns and its {rows} rows"))
+}
+
+/// The columns, with each target's name in place of those of its probabilities, `TARGET_CLASS`.
+fn by_target(own: &StringRecord, sample: &StringRecord) -> StringRecord {
+    let is_of =
+        |column: &str, target| column.strip_prefix(target).is_some_and(|it| it.starts_with('_'));
+    let target = |column| sample.iter().find(|&target| is_of(column, target)).unwrap_or(column);
+    let columns: Vec<_> = own.iter().collect();
+    let runs = columns.chunk_by(|a, b| target(a) == target(b));
+    runs.flat_map(|run| if run.len() > 2 { vec![target(run[0])] } else { run.to_vec() }).collect()
 }
 
 #[cfg(test)]
@@ -62,8 +73,10 @@ mod tests {
         };
         let against = |own| compare(&sheet(own), Some(&sheet("id,label a,0 b,0")));
         assert!(against("id,label a,3 b,1").is_ok());
+        assert!(against("id,label_0,label_1,label_2 a,1,0,0 b,0,1,0").is_ok());
         for (own, words) in [
             ("id,class a,3 b,1", "`id,class`"),
+            ("id,label_0 a,3 b,1", "`id,label_0`"),
             ("id,label a,3", "1 rows, and the sample 2"),
             ("id,label b,3 a,1", "line 2 is for `b`"),
             ("id,label", "no rows"),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use host_abi::Report;
-use host_tables::{Decision, Ids, Labels, Sheet};
+use host_tables::{Decision, Ids, Labels, ProbabilitySheet, Sheet};
 use serde_json::json;
 
 use crate::error::{Exit, bad_input};
@@ -19,11 +19,11 @@ pub fn score(root: &Root, name: &str, hidden: &Path) -> Result<Answer> {
     let (registry, store) = (Registry::read_and_warn(root)?, &root.store);
     let record = Record::of(registry.find(name)?, store)?;
     let report = record.report(store)?;
-    let submission =
+    let (ids, decisions) =
         read_submission(&report, &record.verified(&record.products.submission, store)?)?;
     let (truth, file) = (read(&report, hidden)?, hidden.display());
 
-    let submitted = Ids::from_iter(&submission.ids);
+    let submitted = Ids::from_iter(&ids);
     let row_of = |id: &String| {
         submitted.row_of(id).ok_or_else(|| {
             bad_input!(
@@ -32,8 +32,7 @@ pub fn score(root: &Root, name: &str, hidden: &Path) -> Result<Answer> {
         })
     };
     let rows = truth.ids.iter().map(row_of).collect::<Result<Vec<usize>>>()?;
-    let decision = |classes| Decision { classes, scores: None }.select(&rows);
-    let decisions: Vec<_> = submission.values.into_iter().map(decision).collect();
+    let decisions: Vec<_> = decisions.iter().map(|decision| decision.select(&rows)).collect();
     let (targets, metric) = (&report.labels.targets, report.scoring.metric);
     let name = metric.name();
     let score = report.scoring.score(targets, &truth.values, &decisions).ok_or_else(|| {
@@ -63,8 +62,14 @@ pub fn score(root: &Root, name: &str, hidden: &Path) -> Result<Answer> {
 }
 
 /// The file is the store's, so the user can mend nothing in it.
-fn read_submission(report: &Report, file: &Path) -> Result<Labels> {
-    read(report, file).map_err(|why| {
+fn read_submission(report: &Report, file: &Path) -> Result<(Vec<String>, Vec<Decision>)> {
+    if report.scoring.metric.needs_scores()
+        && let Ok(read) = ProbabilitySheet::of(&report.labels, &report.class_names).read(file)
+        && !read.0.is_empty()
+    {
+        return Ok(read);
+    }
+    let Labels { ids, values } = read(report, file).map_err(|why| {
         tracing::debug!("{why}");
         if Sheet::read(file, &[]).is_ok_and(|sheet| sheet.rows().next().is_none()) {
             return bad_input!(
@@ -76,7 +81,8 @@ fn read_submission(report: &Report, file: &Path) -> Result<Labels> {
              cannot read; it needs the id and target columns of {}",
             report.labels.file
         )
-    })
+    })?;
+    Ok((ids, values.into_iter().map(|classes| Decision { classes, scores: None }).collect()))
 }
 
 /// A sheet laid out like the submission, or like the training labels.

@@ -14,23 +14,25 @@ const IMAGE_EXTENSIONS: [&str; 7] = ["bmp", "jpeg", "jpg", "png", "tif", "tiff",
 pub struct Folder {
     path: PathBuf,
     manifest: Manifest,
+    /// Whether the competition's metric reads them, which the default submission follows.
+    pub(crate) wants_probabilities: bool,
 }
 
 impl Folder {
     pub(crate) fn open(path: &Path, manifest: &Path) -> Result<Self> {
         let manifest = serde_json::from_slice(&fs_err::read(manifest)?)?;
-        Ok(Self { path: path.to_owned(), manifest })
+        Ok(Self { manifest, ..Self::empty(path) })
     }
 
     /// One without files.
     pub(crate) fn empty(path: &Path) -> Self {
-        Self { path: path.to_owned(), manifest: Manifest::new() }
+        Self { path: path.to_owned(), manifest: Manifest::new(), wants_probabilities: false }
     }
 
     #[cfg(test)]
     pub(crate) fn listing(files: &[&str]) -> Self {
         let manifest = files.iter().map(|&file| (file.to_owned(), Digest::of(file))).collect();
-        Self { path: PathBuf::new(), manifest }
+        Self { manifest, ..Self::empty("".as_ref()) }
     }
 
     /// Whether it holds this file, or this sheet [in another format](Sheet::saved_as).
@@ -77,7 +79,19 @@ impl Folder {
     }
 
     pub(crate) fn digest(&self, file: &str) -> Result<Digest> {
-        self.manifest.get(file).copied().ok_or_else(|| self.lacks(file))
+        self.manifest.get(file).copied().ok_or_else(|| self.lacks_file(file))
+    }
+
+    /// Names the folder that was probably meant: the one above, or the only one below with the file.
+    pub(crate) fn lacks_file(&self, file: &str) -> Failure {
+        let below = self.files().filter_map(|it| it.strip_suffix(file)?.strip_suffix('/'));
+        let meant = match below.take(2).collect::<Vec<_>>()[..] {
+            [only] => Some(self.path.join(only)),
+            _ => self.path.parent().filter(|it| it.join(file).is_file()).map(Path::to_owned),
+        };
+        let Some(meant) = meant else { return self.lacks(file) };
+        let (folder, meant) = (self.path.display(), meant.display());
+        Failure::input(format!("{folder} has no {file}, but {meant} has; give that folder"))
     }
 
     pub(crate) fn verified_sheet(&self, file: &str) -> Result<PathBuf> {

@@ -93,14 +93,8 @@ fn score_cells(decision: &Decision, row: usize) -> impl Iterator<Item = String> 
 fn read_decision(file: &Sheet, target: &Target) -> Result<Decision> {
     let classes = file.labels(&predicted_column(target), target.classes)?;
     let names = score_columns(target).take_while(|name| file.has_column(name));
-    let columns: Vec<usize> = names.map(|name| file.column(&name)).collect::<Result<_>>()?;
-    let mut values = Vec::new();
-    for row in file.rows() {
-        for &column in &columns {
-            values.push(row.finite(column)?);
-        }
-    }
-    let scores = (!columns.is_empty()).then(|| Matrix::new(columns.len(), values));
+    let names: Vec<_> = names.collect();
+    let scores = (!names.is_empty()).then(|| file.numbers(&names)).transpose()?;
     Ok(Decision { classes, scores })
 }
 

@@ -23,6 +23,7 @@ mod matrix;
 mod metric;
 mod rescale;
 mod sheet;
+mod submission;
 
 pub use bias::{BiasScorer, BiasSearch, CmaEs, Confusion, Genetic, Objective};
 pub use copies::{Fingerprint, Groups};
@@ -37,3 +38,4 @@ pub use matrix::Matrix;
 pub use metric::{Comparison, Metric, Score, Scoring};
 pub use rescale::rescale_by_frequency;
 pub use sheet::{Row, Sheet, write_csv};
+pub use submission::ProbabilitySheet;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use host_blend::Opinions;
-use host_tables::{Decision, Ids, Sheet, write_csv};
+use host_tables::{Decision, Ids, LabelSheet, ProbabilitySheet, Sheet, Target, write_csv};
 
 use super::Options;
 use super::labels::Labels;
@@ -24,8 +24,7 @@ pub struct Submission {
 enum Cells {
     /// Each class as the labels write it.
     Class(Vec<String>),
-    /// Those of the classes from this one on. Of two, only the second's is written.
-    Probabilities(usize),
+    Probabilities(ProbabilitySheet),
 }
 
 impl Submission {
@@ -42,14 +41,16 @@ impl Submission {
 
         let (label, classes) = (&labels.column, opinions.classes());
         let names = (0..classes).map(|class| labels.name_of(class));
-        let (columns, cells) = match (options.metric.needs_scores(), classes) {
-            (false, _) => (vec![label.clone()], Cells::Class(names.collect())),
-            (true, 2) => (vec![label.clone()], Cells::Probabilities(1)),
-            (true, _) => {
-                (names.map(|name| format!("{label}_{name}")).collect(), Cells::Probabilities(0))
-            }
+        let id_column = labels.id_column.clone();
+        let (header, cells) = if options.metric.needs_scores() {
+            let targets = vec![Target { name: label.clone(), classes }];
+            let layout = LabelSheet { file: String::new(), id_column, targets };
+            let names = [(label.clone(), names.collect())].into_iter().collect();
+            let sheet = ProbabilitySheet::of(&layout, &names);
+            (sheet.header().into_iter().map(str::to_owned).collect(), Cells::Probabilities(sheet))
+        } else {
+            (vec![id_column, label.clone()], Cells::Class(names.collect()))
         };
-        let header = [vec![labels.id_column.clone()], columns].concat();
         Ok(Some(Self { opinions, ids, header, cells }))
     }
 
@@ -67,18 +68,16 @@ impl Submission {
     }
 
     pub fn write(&self, path: &Path, decision: &Decision) -> Result<()> {
-        let cells = |(row, id): (usize, &str)| {
-            let mut cells = vec![id.to_owned()];
-            match &self.cells {
-                Cells::Class(names) => cells.push(names[decision.classes[row] as usize].clone()),
-                Cells::Probabilities(first) => {
-                    let scores = decision.scores.iter().flat_map(|it| &it.row(row)[*first..]);
-                    cells.extend(scores.map(|score| format!("{score:?}")));
-                }
+        Ok(match &self.cells {
+            Cells::Probabilities(sheet) => {
+                sheet.write(path, self.ids.iter(), std::slice::from_ref(decision))
             }
-            cells
-        };
-        let header: Vec<&str> = self.header.iter().map(String::as_str).collect();
-        Ok(write_csv(path, &header, self.ids.iter().enumerate().map(cells))?)
+            Cells::Class(names) => {
+                let cells =
+                    |(id, &class): (&str, &u32)| vec![id.into(), names[class as usize].clone()];
+                let header: Vec<&str> = self.header.iter().map(String::as_str).collect();
+                write_csv(path, &header, self.ids.iter().zip(&decision.classes).map(cells))
+            }
+        }?)
     }
 }

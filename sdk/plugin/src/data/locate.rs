@@ -1,6 +1,6 @@
 //! Finds the image file of an id.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::folder::path_from;
 use crate::{Failure, Folder, Result};
 
-/// The most files that an error lists for one id.
+/// The most paths that an error lists.
 const MOST_SHOWN: usize = 5;
 
 /// The images in and below one folder.
@@ -30,10 +30,7 @@ impl<'a> Finder<'a> {
             }
         }
         if by_end.is_empty() {
-            return Err(folder.lacks(&match inner.trim_end_matches('/') {
-                "" | "." => "images".to_owned(),
-                inner => format!("images in {inner}/"),
-            }));
+            return Err(no_images(folder, inner));
         }
         Ok(Self { folder: folder.path(), inner: inner.to_owned(), by_end })
     }
@@ -78,13 +75,33 @@ impl<'a> Finder<'a> {
         if let Some(&[file]) = tests.into_iter().map(passing).find(|it| !it.is_empty()).as_deref() {
             return Ok(file);
         }
-        let (shown, more) = all.split_at(all.len().min(MOST_SHOWN));
-        let more =
-            if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
+        let all = listed(all);
         Err(Failure::input(format!(
-            "`{id}` could be any of {}{more}; keep one, or make the id its path",
-            shown.join(", ")
+            "`{id}` could be any of {all}; keep one, or make the id its path"
         )))
+    }
+}
+
+fn no_images(folder: &Folder, inner: &str) -> Failure {
+    let place =
+        |file| Path::new(file).parent()?.to_str().map(|it| if it.is_empty() { "." } else { it });
+    let places = Vec::from_iter(folder.images().filter_map(place).collect::<BTreeSet<_>>());
+    if places.is_empty() {
+        return folder.lacks("images");
+    }
+    Failure::input(format!(
+        "{} has no images in {}/, only in {}; move them there, or name their folder if the \
+         recipe's `data` has a key for it",
+        folder.path().display(),
+        inner.trim_end_matches('/'),
+        listed(&places)
+    ))
+}
+
+fn listed(paths: &[&str]) -> String {
+    match paths.split_at(paths.len().min(MOST_SHOWN)) {
+        (all, []) => all.join(", "),
+        (shown, more) => format!("{} and {} more", shown.join(", "), more.len()),
     }
 }
 
@@ -136,5 +153,10 @@ mod tests {
         }
         assert_eq!(folder.images_in("."), files);
         assert!(["/Test", "../Test"].iter().all(|inner| Finder::new(&folder, inner).is_err()));
+        let said = Finder::new(&folder, "imgs").err().unwrap().message;
+        assert!(
+            said.contains("no images in imgs/, only in Test, Test/v1.0, Test/x, tests;"),
+            "{said}"
+        );
     }
 }

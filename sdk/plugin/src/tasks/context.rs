@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 
 use super::artifacts::{self, LIGHTGBM, Subject};
 use crate::data::{Pictures, Set};
+use crate::engine::Net;
 use crate::{Data, Failure, Folder, Predictions, Result, Tools};
 
 pub struct Context<'a>(pub &'a TaskRequest);
@@ -91,6 +92,13 @@ impl Context<'_> {
     ) -> Result<Pictures> {
         let cache = Cache { memory: memory.min(self.0.cache.memory), ..self.0.cache.clone() };
         Pictures::open(data, sets, &self.0.folders, prepare, size, &cache)
+    }
+
+    /// Gives a network its pretrained backbone, and with `head` the classifier too.
+    pub fn start_from(&self, net: &Net, weights: &Path, head: bool) -> Result<()> {
+        net.start_from(weights, head).map_err(|why| {
+            Failure::input(format!("{} cannot start from its `weights`: {why}", self.0.name))
+        })
     }
 
     pub fn tools(&self, targets: Vec<Target>) -> Result<Tools> {

@@ -97,10 +97,9 @@ impl<P: Plugin> FindDuplicates<P> {
         let unused = [Target { name: "unused".to_owned(), classes: 2 }];
         let net =
             Net::new(&blueprint, P::Data::CHANNELS, &unused, context.compute(), Seed::new(0))?;
-        context
-            .optional(PRETRAINED)
-            .iter()
-            .try_for_each(|weights| net.start_from(weights, false))?;
+        if let Some(weights) = context.optional(PRETRAINED) {
+            context.start_from(&net, weights, false)?;
+        }
         let viewer = Viewer {
             pictures: &context.pictures(&self.data, sets, &[], size, 0)?,
             pipeline: Pipeline::new(&blueprint.evaluate, size).map_err(Failure::task)?,

@@ -22,6 +22,11 @@ impl<P: Plugin> Index<P> {
     pub(super) fn run(self, context: &Context<'_>) -> Result<Outputs> {
         let (data, folder_name) = (&self.data, self.input.as_deref().unwrap_or(DATA));
         let folder = &context.folder(folder_name)?;
+        let sheet = data.labels().file;
+        if self.input.is_none() && !folder.has(&sheet) {
+            // Whatever else a wrong folder lacks would only bury this.
+            return Err(folder.lacks_file(&sheet));
+        }
         let mut wanted = match &self.input {
             Some(input) => vec![(input.as_str(), input_samples(data, folder, input))],
             None => [Split::Train, Split::Test]

@@ -102,7 +102,7 @@ impl<P: Plugin> Predict<P> {
         match (weights, self.file_of(weights, context)?) {
             (_, None) => Ok(()),
             (Weights::Trained(_), Some(file)) => net.load(file),
-            (Weights::Original, Some(file)) => net.start_from(file, true),
+            (Weights::Original, Some(file)) => context.start_from(net, file, true),
         }
     }
 }

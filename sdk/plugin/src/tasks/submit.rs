@@ -23,7 +23,10 @@ impl<P: Plugin> Submit<P> {
     pub(super) fn run(self, context: &Context<'_>) -> Result<Outputs> {
         let (ids, decisions) = self.decide(P::Ensemble::apply, context)?;
         let file = artifacts::submission().file;
-        self.data.submit(&context.folder(DATA)?, &ids, &decisions, &context.output(&file))?;
+        let mut folder = context.folder(DATA)?;
+        folder.wants_probabilities =
+            P::METRIC.is_none() && self.ensemble.scoring().metric.needs_scores();
+        self.data.submit(&folder, &ids, &decisions, &context.output(&file))?;
         Ok(Outputs { results: vec![file], ..Outputs::default() })
     }
 

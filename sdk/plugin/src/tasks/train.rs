@@ -96,7 +96,7 @@ impl<P: Plugin> Fit<P> {
         let spare = Footprint::of(net, regime)?
             .require(blueprint.batch.min(rows.len()), regime.accumulate)?;
         if let Some(weights) = context.optional(PRETRAINED).filter(|_| start.is_none()) {
-            net.start_from(weights, false)?;
+            context.start_from(net, weights, false)?;
         }
         if let Some(weights) = context.optional(INHERITED).filter(|_| start.is_none()) {
             net.inherit(weights)?;

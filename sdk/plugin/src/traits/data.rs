@@ -63,6 +63,7 @@ pub trait Data: Settings + Default {
     fn labels(&self) -> LabelSheet;
 
     /// The classes' names, where the labels and the submission hold names rather than numbers.
+    /// Collect them from pairs of a target's name and its list.
     fn class_names(&self) -> ClassNames {
         ClassNames::default()
     }
@@ -90,7 +91,13 @@ pub trait Data: Settings + Default {
         id.to_owned()
     }
 
-    /// Writes the submission, from one decision for each target on [`Data::test_ids`].
+    /// Writes the submission, from one decision for each target on [`Data::test_ids`]. With
+    /// [`Blend`](crate::Blend), a decision's `scores` are the classes' probabilities.
+    ///
+    /// By default it has each row's id and classes, or a
+    /// [`ProbabilitySheet`](host_tables::ProbabilitySheet) for `roc_auc` and `log_loss`. A
+    /// [long form](Data::long_form) always has classes. In `host predict` the folder may have no
+    /// sample submission, and the ids are then those of its images.
     fn submit(
         &self,
         folder: &Folder,

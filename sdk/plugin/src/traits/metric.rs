@@ -31,7 +31,9 @@ pub struct CustomMetric {
     pub name: &'static str,
     /// False for a loss.
     pub higher_is_better: bool,
-    /// Its value, from `truth[target][row]` and one decision for each target.
+    /// Its value, from `truth[target][row]` and one decision for each target. A decision has
+    /// `scores` if the [`Ensemble`](crate::Ensemble) or [`Model`](crate::Model) gives them, as the
+    /// ready-made ones do.
     pub score: fn(&[Vec<u32>], &[Decision]) -> f64,
 }
 

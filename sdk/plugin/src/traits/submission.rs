@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use host_tables::{Decision, LabelSheet, LongForm, Target, write_csv};
+use host_tables::{Decision, LabelSheet, LongForm, ProbabilitySheet, Target, write_csv};
 
 use super::Data;
 use crate::{Failure, Folder, Result};
@@ -32,7 +32,17 @@ pub fn write<D: Data>(
     decisions: &[Decision],
     file: &Path,
 ) -> Result<()> {
-    let (LabelSheet { id_column, targets, .. }, names) = (data.labels(), data.class_names());
+    let (labels, names) = (data.labels(), data.class_names());
+    if folder.wants_probabilities && data.long_form().is_none() {
+        if !ids.is_empty() && decisions.iter().any(|decision| decision.scores.is_none()) {
+            return Err(Failure::task(
+                "its metric reads probabilities; give each `Decision` `scores`",
+            ));
+        }
+        let (sheet, ids) = (ProbabilitySheet::of(&labels, &names), ids.iter().map(String::as_str));
+        return sheet.write(file, ids, decisions).map_err(Failure::task);
+    }
+    let LabelSheet { id_column, targets, .. } = labels;
     let class =
         |target: usize, row: usize| names.written(&targets[target], decisions[target].classes[row]);
     let written = if let Some(form) = data.long_form() {

@@ -19,7 +19,7 @@ use self::header::{Header, folded, is_named};
 pub use self::row::Row;
 pub use self::write::write_csv;
 use crate::error::quoted;
-use crate::{Error, Ids, Problems, Result};
+use crate::{Error, Ids, Matrix, Problems, Result};
 
 /// A table of text with named columns. Cells become numbers only when asked to.
 #[derive(Debug)]
@@ -115,6 +115,13 @@ impl Sheet {
             }
         }
         Err(Error::Problems(problems))
+    }
+
+    /// One or more columns of finite numbers.
+    pub(crate) fn numbers(&self, names: &[String]) -> Result<Matrix> {
+        let columns = names.iter().map(|name| self.column(name)).collect::<Result<Vec<_>>>()?;
+        let cells = self.rows().flat_map(|row| columns.iter().map(move |&at| row.finite(at)));
+        Ok(Matrix::new(columns.len(), cells.collect::<Result<_>>()?))
     }
 
     /// A column of the classes `0..classes`. Anything else is refused.

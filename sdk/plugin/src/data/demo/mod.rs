@@ -35,7 +35,8 @@ pub struct Sample {
 }
 
 /// Writes the sheets and the folders of images that `data` describes. Each row gets random labels,
-/// one for each target, and the picture that `paint` makes of them and of a seed.
+/// one for each target, and the picture that `paint` makes of them and of a seed. Labels are
+/// written by their [`Data::class_names`], and the test rows go in [`Data::SAMPLE_SUBMISSION`].
 pub fn painted<D: Data>(
     data: &D,
     folder: &Path,
@@ -102,7 +103,7 @@ pub fn images(
     (0..count).into_par_iter().map(write).collect()
 }
 
-/// Writes a sheet of the samples' ids and labels.
+/// Writes a sheet of the samples' ids and labels, as numbers.
 pub fn labels(folder: &Path, sheet: &LabelSheet, samples: &[Sample]) -> Result<()> {
     named_labels(folder, sheet, &ClassNames::default(), samples)
 }
