@@ -12,7 +12,8 @@ use super::{BITS, Fingerprint};
 pub(super) const HIGHEST_RANK: usize = 6;
 /// How many comparisons take as long as sorting one print under one mask.
 const SORTING_COST: f64 = 8.0;
-/// The bits of real images are correlated, so each tells less than a coin would.
+/// A bit of Bengali's prints tells 0.95 of what a coin would. The rest allows for reading the prints
+/// that meet by chance from all over memory.
 const WORTH_OF_A_BIT: f64 = 0.8;
 
 /// The masks that promise the least work for so many prints.

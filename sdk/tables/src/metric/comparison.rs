@@ -18,10 +18,16 @@ enum Ready {
     /// Each distinct triple of the true class and the two predicted ones, and which one each row is.
     Kinds {
         kinds: Vec<[u32; 3]>,
-        of_row: Vec<u32>,
+        of_row: Places,
     },
     Losses(Vec<[f64; 2]>),
     Rankings([Vec<Ranking>; 2]),
+}
+
+/// They are read at random, so it matters how many of them fit in the processor's cache.
+enum Places {
+    Narrow(Vec<u16>),
+    Wide(Vec<u32>),
 }
 
 impl Comparison {
@@ -54,7 +60,10 @@ impl Comparison {
         }
         let [first, second] = match &self.ready {
             Ready::Kinds { kinds, of_row } => {
-                let counts = count(kinds.len(), rows.map(|row| of_row[row] as usize));
+                let counts = match of_row {
+                    Places::Narrow(kind) => count(kinds.len(), rows.map(|row| kind[row].into())),
+                    Places::Wide(kind) => count(kinds.len(), rows.map(|row| kind[row] as usize)),
+                };
                 [1, 2].map(|side| {
                     let mut tally = Tally::new(self.classes);
                     for (kind, &rows) in kinds.iter().zip(&counts) {
@@ -86,8 +95,9 @@ fn kinds(truth: &[u32], [first, second]: [&Decision; 2]) -> Ready {
             kinds.len() as u32 - 1
         })
     };
-    let of_row = (0..truth.len()).map(kind_of).collect();
-    Ready::Kinds { kinds, of_row }
+    let wide: Vec<u32> = (0..truth.len()).map(kind_of).collect();
+    let narrow = wide.iter().map(|&kind| u16::try_from(kind).ok()).collect::<Option<_>>();
+    Ready::Kinds { kinds, of_row: narrow.map_or(Places::Wide(wide), Places::Narrow) }
 }
 
 /// How often each number below `size` comes.

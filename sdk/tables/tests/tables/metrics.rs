@@ -58,6 +58,15 @@ fn a_comparison_has_the_bits_of_the_metric_on_a_copy_of_the_rows() {
 }
 
 #[test]
+fn a_comparison_tells_apart_more_kinds_of_rows_than_sixteen_bits_count() {
+    let truth: Vec<u32> = (0..70_000).collect();
+    let late_mistakes: Vec<u32> = truth.iter().map(|&class| class.min(62_999)).collect();
+    let sides = [&classes(&truth), &classes(&late_mistakes)];
+    let comparison = Comparison::new(Metric::Accuracy {}, 70_000, &truth, sides).unwrap();
+    assert_eq!(comparison.on(0..70_000), Some([1.0, 0.9]));
+}
+
+#[test]
 fn softmax_equals_scipys() {
     for case in reference::<Vec<Case>>("metrics.json") {
         assert_eq!(Matrix::new(case.classes, case.logits).softmax().values(), case.scores);
