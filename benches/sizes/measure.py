@@ -1,11 +1,10 @@
 """measure.py HOST [TIMES [AXIS...]]: the commands that do not train, at TIMES the real sizes (10).
 
 Each axis is also measured at a tenth of that. Growth is the ratio of the two processor times, so
-over 10 is faster than the job.
+over 10 is faster than the job. With TMPDIR=/dev/shm, a disk and its cache have no part in that.
 """
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -83,13 +82,13 @@ def measure(host: str, line: str, root: Path) -> tuple[float, float, float]:
 
 def along(host: str, seed: Path, axis: str, size: int) -> list[tuple[float, float, float]]:
     root = seed.with_name("root")
-    # In a process of its own, since a child's peak memory starts at its parent's.
+    # Filled and removed by other processes, since a child's peak memory starts at its parent's.
     fill = Path(__file__).with_name("fill.py")
     subprocess.run([sys.executable, fill, seed, root, axis, str(size)], check=True)
     write_recipe(root, size if axis == "members" else 1)
     line = lines(root)
     figures = [measure(host, line[command], root) for command in COMMANDS[axis]]
-    shutil.rmtree(root)
+    subprocess.run(["rm", "-r", root], check=True)
     return figures
 
 
