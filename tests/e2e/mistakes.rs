@@ -116,6 +116,10 @@ fn weights_that_cannot_be_had_are_never_replaced_by_random_ones() {
         &format!("{own} --set model.backbone.name=resnet18"),
         &["train/a/fold-0 cannot start from its `weights`", "same architecture"],
     );
+    // The last member's fault does not wait for the others to train.
+    let last = format!("run {own} --profile two --set members.b.model.backbone.name=resnet18");
+    let said = desk.host(&last);
+    assert!(!said.ends(2, &["members.b.weights: ", "same architecture"]).log.contains("took"));
     assert_ne!(desk.run(&own).result(), trained.result());
     let digest = host_abi::Digest::of_file(&desk.path("own.safetensors")).unwrap();
     assert_eq!(desk.json("show latest")["weights"]["own.safetensors"], digest.to_string());

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Stdio;
 
-use crate::leaves::{self, TINY};
+use crate::leaves::{self, DIVERGING, TINY};
 
 #[test]
 fn sixteen_runs_at_once_land_in_one_registry_while_gc_looks_on() {
@@ -30,11 +30,9 @@ fn gc_removes_only_what_no_entry_and_no_unfinished_run_needs() {
     let registry = desk.read("registry.toml");
     let on_another_branch = desk.run(&format!("{TINY} --seed 2"));
     desk.write("registry.toml", registry);
-    let doomed = format!(
-        "run {TINY} --profile two --seed 3 --threads 1 --set members.b.weights=tiny.safetensors"
-    );
-    desk.write("tiny.safetensors", "not weights");
-    desk.host(&doomed).ends(2, &["] train/a/fold-1 took"]);
+    let last_diverges = DIVERGING.replace("--set ", "--set members.b.");
+    let doomed = format!("run {TINY} --profile two --seed 3 --threads 1 {last_diverges}");
+    desk.host(&doomed).ends(4, &["] train/a/fold-1 took"]);
     desk.write("host-store/objects/00/stray", "garbage");
     let foreign = "host-store/tensorboard/other-0123456789ab/events.out.tfevents.1";
     desk.write(foreign, "the curves of another store");
@@ -54,7 +52,7 @@ fn gc_removes_only_what_no_entry_and_no_unfinished_run_needs() {
     assert_eq!(curves(), None);
     let recorded = fs::read_dir(desk.path("host-store/tensorboard/tiny/a")).unwrap();
     assert!(recorded.count() == 4 && desk.path(foreign).exists());
-    desk.host(&doomed).ends(2, &["] train/a/fold-1 took"]);
+    desk.host(&doomed).ends(4, &["] train/a/fold-1 took"]);
     assert!(
         [first, on_another_branch]
             .iter()

@@ -157,6 +157,15 @@ impl<'a> Session<'a> {
         self.ask("probe", Request::Probe(self.compute.clone()))
     }
 
+    /// On this machine's CPU, where it waits for no card and no job.
+    pub fn rehearse(&self, request: TaskRequest) -> Result<()> {
+        let compute = Compute { threads: self.compute.threads, ..device::on_cpu(&Machine::cpu()) };
+        let label = request.name.clone();
+        let answer =
+            self.local.on_cpu.ask(&label, Request::Task(TaskRequest { compute, ..request }));
+        self.explain(&label, answer).map(drop)
+    }
+
     /// Runs a task, here or on the cluster.
     pub fn perform(
         &self,

@@ -54,6 +54,7 @@ fn key(task: &Task, inputs: &BTreeMap<String, Digest>, session: &Session<'_>) ->
 impl Runner<'_> {
     /// Every task's record, and how many had to run.
     pub fn run_all(&self, plan: &Plan) -> Result<(Vec<Finished>, usize)> {
+        plan.rehearsals.iter().try_for_each(|task| self.rehearse(task))?;
         let (done, ran) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let first_training = Once::new();
         let (jobs, give_up) = (self.session.jobs, || self.session.give_up());
@@ -91,6 +92,18 @@ impl Runner<'_> {
         Ok((finished, ran.into_inner()))
     }
 
+    /// One that has passed is not tried again.
+    fn rehearse(&self, task: &Task) -> Result<()> {
+        let Ready { key, paths, .. } = self.prepare(task, &Earlier::new())?;
+        let mark = self.session.root.store.cache().join("rehearsed").join(key.to_string());
+        if mark.exists() {
+            return Ok(());
+        }
+        let request = self.session.request(task, paths, BTreeMap::new(), &self.workplace(key));
+        self.session.rehearse(request)?;
+        files::write_whole(&mark, b"")
+    }
+
     fn prepare<'t>(&self, task: &'t Task, earlier: &Earlier<Finished>) -> Result<Ready<'t>> {
         let store = &self.session.root.store;
         let stored = |digest: Digest| (digest, store.object(digest));
@@ -98,8 +111,8 @@ impl Runner<'_> {
         for (name, source) in &task.inputs {
             let found = match source {
                 Source::Artifact(artifact) => {
-                    let files = &earlier[artifact.task.as_str()].files;
-                    files.get(&artifact.file).copied().map(stored)
+                    let task = earlier.get(artifact.task.as_str());
+                    task.and_then(|task| task.files.get(&artifact.file)).copied().map(stored)
                 }
                 Source::Folder(name) => self.folders.get(name).map(|it| stored(it.manifest)),
                 Source::Weights { key, .. } => {

@@ -18,6 +18,10 @@ pub struct Plan {
     pub inputs: BTreeMap<String, String>,
     /// Each task comes after those whose files it reads.
     pub tasks: Vec<Task>,
+    /// Short trials on the CPU, before any task, so that no member's fault waits for its turn. They
+    /// read only what the tasks do and no task writes. They write nothing, and are in no record.
+    #[serde(default)]
+    pub rehearsals: Vec<Task>,
     /// The files that the host itself reads or hands over.
     pub products: Products,
     /// The data's file that shows a submission's layout, where the data has one.

@@ -26,14 +26,21 @@ struct Planner<'a, P: Plugin> {
     recipe: &'a Recipe<P>,
     scope: &'a Scope,
     tasks: Vec<Task>,
+    rehearsals: Vec<Task>,
     planned: BTreeSet<String>,
     rows: Vec<TrainingRows>,
 }
 
 pub fn plan<P: Plugin>(recipe: &Recipe<P>, selection: &Selection, supply: &Supply) -> Result<Plan> {
     let scope = &Scope::new(recipe, selection, supply)?;
-    let mut planner =
-        Planner { recipe, scope, tasks: Vec::new(), planned: BTreeSet::new(), rows: Vec::new() };
+    let mut planner = Planner {
+        recipe,
+        scope,
+        tasks: Vec::new(),
+        rehearsals: Vec::new(),
+        planned: BTreeSet::new(),
+        rows: Vec::new(),
+    };
     let members: Vec<&str> = scope.members.iter().map(|&place| recipe.names()[place]).collect();
     let ensemble = if members.len() == recipe.members.len() {
         recipe.ensemble.clone()
@@ -63,6 +70,8 @@ pub fn plan<P: Plugin>(recipe: &Recipe<P>, selection: &Selection, supply: &Suppl
             .map(|input| (input.name.to_owned(), input.about.to_owned()))
             .collect(),
         tasks: planner.tasks,
+        // A single member has no turn to wait for.
+        rehearsals: if planner.rehearsals.len() > 1 { planner.rehearsals } else { Vec::new() },
         sample_submission: P::Data::SAMPLE_SUBMISSION.to_owned(),
         products: Products {
             folds: Some(folds),

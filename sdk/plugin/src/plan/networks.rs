@@ -6,7 +6,7 @@ use host_abi::names::Network;
 use super::{Needs, Planner};
 use crate::recipe::{EARLIER_RUN, FINAL_WEIGHTS, Keep, Member, Recipe, Regime, snapshots};
 use crate::tasks::artifacts::{self, INHERITED, PRETRAINED, Subject, TRAIN};
-use crate::tasks::{Fit, Job, Predict, Validation, Weights};
+use crate::tasks::{Fit, Job, Predict, Rehearse, Validation, Weights};
 use crate::{Data, Ensemble, Failure, Plugin, Result};
 
 impl<P: Plugin> Planner<'_, P> {
@@ -84,8 +84,26 @@ impl<P: Plugin> Planner<'_, P> {
         Ok(files)
     }
 
-    /// What a member starts from: pretrained weights, or a network of an earlier run.
-    fn start(&self, place: usize, fold: Option<u32>, needs: &mut Needs) -> Result<()> {
+    /// Gives a task what the member starts from. The first time, that is rehearsed too.
+    fn start(&mut self, place: usize, fold: Option<u32>, needs: &mut Needs) -> Result<()> {
+        let member = &self.recipe.members[place];
+        let name = format!("rehearse/{}", member.name);
+        if self.planned.insert(name.clone()) {
+            let mut own = Needs::default();
+            self.origin(place, fold, &mut own)?;
+            let job = Job::<P>::Rehearse(Rehearse {
+                place,
+                blueprint: member.blueprint(),
+                targets: member.targets(&self.recipe.data.labels().targets),
+                takes_head: !member.is_trained(),
+            });
+            self.rehearsals.push(own.into_task(&name, &job)?);
+        }
+        self.origin(place, fold, needs)
+    }
+
+    /// Pretrained weights, or a network of an earlier run.
+    fn origin(&self, place: usize, fold: Option<u32>, needs: &mut Needs) -> Result<()> {
         let (member, key) = (&self.recipe.members[place], format!("members.{place}.weights"));
         let Some(path) = member.weights.strip_prefix(EARLIER_RUN) else {
             needs.pretrained(PRETRAINED, &member.weights, key);

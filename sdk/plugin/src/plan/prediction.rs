@@ -61,6 +61,7 @@ pub fn plan<P: Plugin>(request: &PredictionRequest) -> Result<Plan> {
         members,
         inputs: [].into(),
         tasks,
+        rehearsals: Vec::new(),
         sample_submission: P::Data::SAMPLE_SUBMISSION.to_owned(),
         products: Products {
             folds: None,

@@ -10,6 +10,7 @@ mod illustrate;
 mod index;
 mod intake;
 mod predict;
+mod rehearse;
 mod replay;
 mod rows;
 mod submit;
@@ -29,6 +30,7 @@ pub use self::illustrate::illustrate;
 pub use self::index::{Index, split_samples};
 pub use self::intake::Intake;
 pub use self::predict::{Predict, Weights};
+pub use self::rehearse::Rehearse;
 pub use self::replay::{replay, stretches};
 pub use self::rows::ChooseRows;
 pub use self::submit::Submit;
@@ -54,6 +56,7 @@ pub enum Job<P: Plugin> {
     Intake(Intake<P>),
     PredictTogether(PredictTogether<P>),
     Probabilities(Submit<P>),
+    Rehearse(Rehearse<P>),
 }
 
 impl<P: Plugin> Job<P> {
@@ -82,6 +85,7 @@ pub fn run<P: Plugin>(request: &TaskRequest) -> Result<Outputs> {
         Job::PredictTogether(task) => {
             caught_advising(together::FEWER_NETWORKS, || task.run(context))
         }
+        Job::Rehearse(task) => task.run(context),
         Job::Probabilities(task) => task.probabilities(context),
     }
 }
