@@ -42,7 +42,7 @@ impl DropBlock {
     }
 
     /// Applies it to the maps after the stem (place 0) or after a stage (its number).
-    pub(crate) fn apply(&self, maps: Tensor, place: usize, pass: &Pass) -> Tensor {
+    pub fn apply(&self, maps: Tensor, place: usize, pass: &Pass) -> Tensor {
         let Some(side) = self.sizes.get(place).copied().filter(|&side| side > 0) else {
             return maps;
         };

@@ -1,6 +1,6 @@
-//! What a network needs of libtorch. Its switches, streams and graphs are the engine's business.
+//! What a network needs of libtorch. Its threads, streams and graphs are the engine's business.
 
-pub use host_runtime::{Precision, upload};
+pub use host_runtime::{Precision, autocast, build, instruction_set, upload};
 pub(crate) use host_runtime::{full_kind, in_full_precision};
 use tch::{Device, Tensor};
 

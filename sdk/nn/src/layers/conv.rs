@@ -39,7 +39,7 @@ impl ConvShape {
     }
 
     /// A projection of square patches that do not overlap.
-    pub(crate) fn patches(inputs: usize, outputs: usize, side: usize) -> Self {
+    pub fn patches(inputs: usize, outputs: usize, side: usize) -> Self {
         Self::new(inputs, outputs, side).stride(side).padding(Padding::Valid)
     }
 

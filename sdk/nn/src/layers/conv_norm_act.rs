@@ -24,7 +24,7 @@ impl ConvNormAct {
     }
 
     /// A layer whose kernel is directly in `scope`, for checkpoints that name the two parts apart.
-    pub(crate) fn with_norm(
+    pub fn with_norm(
         scope: &Scope,
         shape: ConvShape,
         norm: BatchNorm,

@@ -55,7 +55,7 @@ impl Linear {
     }
 
     /// Whether [`Parameters::train_only`](crate::Parameters::train_only) left this layer out.
-    pub(crate) fn is_frozen(&self) -> bool {
+    pub fn is_frozen(&self) -> bool {
         !self.weight.requires_grad()
     }
 }

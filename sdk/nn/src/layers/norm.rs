@@ -25,7 +25,7 @@ impl BatchNorm {
     }
 
     /// A norm whose scale starts at this value. Zero makes a residual branch start switched off.
-    pub(crate) fn with_scale(scope: &Scope, channels: usize, scale: f64) -> Self {
+    pub fn with_scale(scope: &Scope, channels: usize, scale: f64) -> Self {
         Self {
             weight: scope.weight("weight", &[channels], Init::Constant(scale)),
             bias: scope.weight("bias", &[channels], Init::Constant(0.0)),
@@ -97,7 +97,7 @@ impl LayerNorm {
     }
 
     /// Normalizes each position of N×C×H×W maps.
-    pub(crate) fn forward_maps(&self, maps: &Tensor) -> Tensor {
+    pub fn forward_maps(&self, maps: &Tensor) -> Tensor {
         as_maps(&self.forward(&as_pixels(maps)))
     }
 }
