@@ -22,9 +22,9 @@ use crate::sources;
 use crate::store::Store;
 
 /// How far the score may be off under other numerics, whose trainings part for good. A demo scores
-/// about a hundred rows, so two honest runs differ by 0.05 as a matter of course.
+/// few rows, and other thread counts alone move ours by up to 0.02.
 fn score_tolerance(entry: &Entry) -> f64 {
-    if entry.generated { 0.1 } else { 0.01 }
+    if entry.generated { 0.05 } else { 0.01 }
 }
 
 /// `folders` are those at hand.
