@@ -59,7 +59,7 @@ pub enum Command {
     Score {
         /// The start of a run's id, or `latest`
         run: String,
-        /// A sheet laid out like the submission or like the training labels
+        /// A sheet laid out like the training labels, or like a submission of classes
         #[arg(long, value_name = "FILE")]
         labels: PathBuf,
     },

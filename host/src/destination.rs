@@ -19,12 +19,11 @@ pub fn check(
 ) -> Result<PathBuf> {
     let refused = |why: &str| bad_input!("{} {why} give {option} another file", given.display());
     let path = given.canonicalize().or_else(|_| path::absolute(given))?;
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if [given, &path].into_iter().flatten().any(|part| Root::owns(&part.to_string_lossy())) {
+        return Err(refused("would be among the files that host keeps;"));
+    }
     let found = path.metadata().ok();
-    if Root::owns(&name)
-        || given.to_string_lossy().ends_with('/')
-        || found.as_ref().is_some_and(|it| !it.is_file())
-    {
+    if given.to_string_lossy().ends_with('/') || found.as_ref().is_some_and(|it| !it.is_file()) {
         return Err(refused("is no place for a file;"));
     }
     if found.is_some_and(|file| file.len() > 0) && !is_one(&path) {

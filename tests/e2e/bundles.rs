@@ -33,6 +33,8 @@ fn a_bundle_has_a_summary_and_no_image_and_its_import_cites_the_run() {
     }
 
     let own = desk.run(&format!("{TINY} --root auditor --fold 0"));
+    desk.host("export latest --root auditor --out run.tar")
+        .ends(2, &["no bundle of a run in this"]);
     let imported = desk.json("import run.tar --root auditor");
     assert_eq!(
         [&imported["imported"], &imported["parents"][0], &imported["result"]],

@@ -1,19 +1,7 @@
 //! A plugin that misbehaves gets a clear error, and takes nothing else down.
 
-use std::process::Command;
-
-use host_testing::succeed;
-
 use crate::leaves::{self, TINY};
-use crate::support::{Desk, Said};
-
-/// Makes a library of C++ source.
-pub fn compile(desk: &Desk, source: &str, library: &str) {
-    let file = format!("{library}.cpp");
-    desk.write(&file, source);
-    let arguments = ["-shared", "-fPIC", &file, "-o", library];
-    succeed(Command::new("c++").args(arguments).current_dir(desk.path("")));
-}
+use crate::support::Said;
 
 #[test]
 fn a_panic_or_a_crash_leaves_the_registry_whole() {
@@ -46,7 +34,7 @@ fn a_library_that_is_not_a_plugin_of_this_version_is_refused() {
         ("unsigned HOST_PLUGIN = 99;", &["ABI version 99", "this host has 1", "rebuild"][..]),
         ("int other;", &["not a plugin"]),
     ] {
-        compile(&desk, source, "plugin.so");
+        desk.compile(source, "plugin.so");
         desk.host(&format!("run {TINY} --set plugin=./plugin.so")).ends(4, words);
     }
     desk.write("plugin.so", "text");
@@ -61,7 +49,7 @@ fn a_plugin_is_loaded_with_the_workspace_that_makes_cublas_repeat() {
     let source = r#"#include <stdio.h>
         #include <stdlib.h>
         int said = (printf("it is %s", getenv("CUBLAS_WORKSPACE_CONFIG")), exit(1), 0);"#;
-    compile(&desk, source, "plugin.so");
+    desk.compile(source, "plugin.so");
     let run = format!("run {TINY} --set plugin=./plugin.so");
     desk.host_with(&run, "CUBLAS_WORKSPACE_CONFIG", ":0:0").ends(4, &["it is :4096:8"]);
 }
@@ -73,4 +61,21 @@ fn another_libtorch_is_refused_with_both_versions() {
     desk.write("old/build-version", "2.4.0+cpu\n");
     desk.host_with(&format!("run {TINY}"), "LIBTORCH", desk.path("old"))
         .ends(4, &["2.4.0", "2.11.0"]);
+}
+
+#[test]
+fn a_library_that_starts_a_thread_keeps_workers_from_forking_and_changes_no_bit() {
+    let desk = leaves::desk();
+    let source = r#"#include <cstdlib>
+        #include <pthread.h>
+        #include <string>
+        #include <thread>
+        #include <unistd.h>
+        extern "C" char *program_invocation_name;
+        static const bool started = std::string(program_invocation_name) == "/proc/self/exe" &&
+            (std::thread(pause).detach(), pthread_atfork(abort, nullptr, nullptr) == 0);"#;
+    desk.compile(source, "thread.so");
+    let line = format!("run {TINY} --fold 0 --threads 1 --root threaded --json");
+    let threaded = desk.host_with(&line, "LD_PRELOAD", desk.path("thread.so")).json();
+    assert_eq!(threaded["result"], desk.run(&format!("{TINY} --fold 0")).result());
 }

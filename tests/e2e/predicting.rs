@@ -112,7 +112,7 @@ fn unlike_members_share_a_pass_and_the_prediction_is_recorded_and_audited() {
 #[test]
 fn any_folder_of_images_will_do_and_bad_input_is_named_before_anything_is_recorded() {
     let desk = leaves::desk();
-    desk.run(&format!("{TINY} --fold 0"));
+    let run = desk.run(&format!("{TINY} --fold 0"));
     fs::remove_dir_all(desk.path("leaves")).unwrap();
     desk.write("photos/notes.txt", "no image");
     let refused = |options: &str, words: &[&str]| {
@@ -120,7 +120,11 @@ fn any_folder_of_images_will_do_and_bad_input_is_named_before_anything_is_record
     };
     refused("--out new.csv", &["has neither images nor a sample_submission.csv"]);
     refused("--out photos", &["no place for a file"]);
-    refused("--out registry.toml", &["no place for a file"]);
+    for kept in
+        ["registry.toml", text(&run.answer["submission"]), run.path("outputs").to_str().unwrap()]
+    {
+        refused(&format!("--out {kept}"), &["among the files that host keeps"]);
+    }
     desk.write("labels.csv", "image_id,label\n007,3\n");
     refused("--out photos/notes.txt", &["one of the data's files"]);
     for precious in ["labels.csv", "tiny.toml"] {

@@ -5,7 +5,6 @@ use std::fs;
 
 use crate::browser::Page;
 use crate::leaves::{self, EVERY_OPTION, ROWS, TINY, leaf};
-use crate::plugins;
 use crate::support::{Desk, built};
 
 /// It would make an element, and leave an attribute or a chart, wherever it was not escaped.
@@ -187,7 +186,7 @@ fn a_strangers_plugin_is_not_run_unasked_and_one_that_cannot_draw_is_stood_in_fo
     let desk = leaves::desk();
     let (mark, real) = (desk.path("it-ran"), built("libcassava.so"));
     let paths = format!("#define MARK \"{}\"\n#define REAL \"{}\"", mark.display(), real.display());
-    plugins::compile(&desk, &(paths + OLD_PLUGIN), "theirs/libcassava.so");
+    desk.compile(&(paths + OLD_PLUGIN), "theirs/libcassava.so");
 
     for (plugin, has_stand_in) in [("cassava", true), ("theirs/libcassava.so", false)] {
         let run = format!("run {TINY} --fold 0 --threads 1 --set plugin={plugin}");

@@ -5,10 +5,7 @@ mod read;
 mod summary;
 mod write;
 
-use std::io::Read;
-use std::path::Path;
-
-pub use self::read::import;
+pub use self::read::{import, run_of};
 pub use self::summary::command;
 pub use self::write::export;
 
@@ -19,10 +16,3 @@ const ENTRY: &str = "entry.toml";
 const SUMMARY: &str = "SUMMARY.md";
 const OBJECTS: &str = "objects/";
 const SIGNATURES: &str = "signatures/";
-
-/// Whether a file starts as a bundle does: a tar archive opens with its first file's name.
-pub fn is_one(file: &Path) -> bool {
-    let mut start = [0; ENTRY.len()];
-    fs_err::File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == ENTRY.as_bytes()
-}

@@ -11,7 +11,7 @@ use fs_err as fs;
 use host_abi::Digest;
 use rayon::prelude::*;
 
-use super::{ENTRY, FORMAT, OBJECTS, SIGNATURES, SUMMARY, is_one};
+use super::{ENTRY, FORMAT, OBJECTS, SIGNATURES, SUMMARY};
 use crate::error::bad_input;
 use crate::files;
 use crate::record::{self, RECORD_FORMAT, Record};
@@ -87,6 +87,20 @@ pub(super) fn cite(foreign: Run, root: &Root) -> Result<Run> {
         root,
         Entry { imported: Some(foreign.id), time: Entry::now()?, ..foreign.entry },
     )
+}
+
+/// Whether a file starts as a bundle does: a tar archive opens with its first file's name.
+fn is_one(file: &Path) -> bool {
+    let mut start = [0; ENTRY.len()];
+    fs::File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == ENTRY.as_bytes()
+}
+
+/// The run that a file says it holds, if it starts as a bundle does.
+pub fn run_of(file: &Path) -> Option<Digest> {
+    let mut archive = tar::Archive::new(fs::File::open(file).ok()?);
+    let first = archive.entries().ok()?.raw(true).next()?.ok()?;
+    Some(read_entry(&io::read_to_string(first.take(LARGEST_TEXT)).ok()?).ok()?.id)
 }
 
 fn verify(bundle: &Path) -> Result<Contents> {

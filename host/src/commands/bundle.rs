@@ -44,7 +44,11 @@ pub fn export(root: &Root, options: &Export) -> Result<Answer> {
         return export_pack(root, registry.find_trained(&options.run)?, options);
     }
     let (run, out) = (registry.find(&options.run)?, &options.out);
-    let path = destination::check(out, "--out", "bundle", bundle::is_one)?;
+    let is_here = |id: Digest| {
+        registry.find(&id.to_string()).is_ok_and(|it| root.store.object(it.entry.outputs).exists())
+    };
+    let is_a_copy = |file: &Path| bundle::run_of(file).is_some_and(is_here);
+    let path = destination::check(out, "--out", "bundle of a run in this root", is_a_copy)?;
     let artifacts = bundle::export(run, root, &path)?;
     summary::note_prediction(run, "export");
     for earlier in run.entry.starts_from.iter().map(Digest::short) {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use host_abi::Report;
-use host_tables::{Decision, Ids, Labels, ProbabilitySheet, Sheet};
+use host_tables::{Decision, Ids, Labels, Sheet};
 use serde_json::json;
 
 use crate::error::{Exit, bad_input};
@@ -35,12 +35,13 @@ pub fn score(root: &Root, name: &str, hidden: &Path) -> Result<Answer> {
     let decisions: Vec<_> = decisions.iter().map(|decision| decision.select(&rows)).collect();
     let (targets, metric) = (&report.labels.targets, report.scoring.metric);
     let name = metric.name();
-    let score = report.scoring.score(targets, &truth.values, &decisions).ok_or_else(|| {
-        if metric.needs_scores() {
+    let undefined = || {
+        if metric.needs_scores() && decisions.iter().any(|it| it.scores.is_none()) {
             return bad_input!("{name} needs probabilities, and the submission holds classes");
         }
-        bad_input!("{name} is undefined for the submitted classes on the rows of {file}")
-    })?;
+        bad_input!("{name} is undefined on the rows of {file}; do they cover enough classes?")
+    };
+    let score = report.scoring.score(targets, &truth.values, &decisions).ok_or_else(undefined)?;
 
     // Beside a plugin's own metric, the built-in one gives only the figures for each target.
     let own = report.custom_metric.is_none().then_some(score.value);
@@ -63,8 +64,7 @@ pub fn score(root: &Root, name: &str, hidden: &Path) -> Result<Answer> {
 
 /// The file is the store's, so the user can mend nothing in it.
 fn read_submission(report: &Report, file: &Path) -> Result<(Vec<String>, Vec<Decision>)> {
-    if report.scoring.metric.needs_scores()
-        && let Ok(read) = ProbabilitySheet::of(&report.labels, &report.class_names).read(file)
+    if let Some(Ok(read)) = report.probability_sheet().map(|sheet| sheet.read(file))
         && !read.0.is_empty()
     {
         return Ok(read);

@@ -1,7 +1,7 @@
 //! The host's end of a template: a process that loads libtorch once, and forks a worker for each job.
 //!
-//! Loading takes longer than most small tasks do. A template runs nothing itself, so each worker
-//! starts as clean as a new process.
+//! Loading takes longer than most small tasks do. Each worker starts as clean as a new process, since
+//! a template that cannot fork serves one job and ends.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, Write};

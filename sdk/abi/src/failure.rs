@@ -77,18 +77,3 @@ impl From<host_tables::Error> for Failure {
         Self::input(error)
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{Request, Source};
-
-    #[test]
-    fn only_a_later_kind_of_request_makes_a_plugin_too_old() {
-        let refusal = |json| Failure::from(serde_json::from_str::<Request>(json).unwrap_err());
-        assert!(refusal(r#"{ "later": {} }"#).is_of_an_unknown_request());
-        assert!(!refusal(r#"{ "stretches": {} }"#).is_of_an_unknown_request());
-        let other = serde_json::from_str::<Source>(r#""later""#).unwrap_err();
-        assert!(!Failure::from(other).is_of_an_unknown_request());
-    }
-}

@@ -11,6 +11,7 @@ mod plan;
 mod replay;
 mod report;
 mod table;
+mod task;
 
 pub use compute::{Compute, Device, FastPaths, Numerics};
 pub use digest::Digest;
@@ -18,10 +19,11 @@ pub use failure::{Failure, Fault};
 pub use illustration::{Illustration, Picture, Scene, Strip};
 pub use manifest::{Manifest, is_inside};
 pub use message::{
-    Agreement, BenchRequest, Cache, Event, Level, Outputs, PredictionRequest, Progress, Request,
-    Selection, Speed, Supply, TaskRequest,
+    Agreement, BenchRequest, Event, Level, PredictionRequest, Progress, Request, Selection, Speed,
+    Supply,
 };
 pub use plan::{Artifact, DATA, Loan, Plan, Products, SetFiles, Source, Task, TrainingRows};
 pub use replay::{Recorded, Replayed, Stretch};
 pub use report::{Report, Scored};
 pub use table::{ABI_VERSION, Emit, TABLE_SYMBOL, Table};
+pub use task::{Cache, Outputs, TaskRequest};

@@ -6,7 +6,10 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Compute, Digest, Failure, FastPaths, Illustration, Numerics, Recorded, Stretch};
+use crate::{
+    Cache, Compute, Digest, Failure, FastPaths, Illustration, Numerics, Recorded, Stretch,
+    TaskRequest,
+};
 
 /// One job for a plugin. A `recipe` has its profile, presets and defaults already applied.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -22,7 +25,7 @@ pub enum Request {
     /// Generate data in the empty `folder`: a folder for [`DATA`](crate::DATA), and one for each
     /// input, each in its publisher's layout.
     Demo { recipe: Value, folder: PathBuf },
-    /// Run one task of a plan and answer with its [`Outputs`].
+    /// Run one task of a plan and answer with its [`Outputs`](crate::Outputs).
     Task(TaskRequest),
     /// Check each step's rows in a training's ledger, and answer with all its
     /// [`Stretch`]es in order, or with the text of what is wrong: a `Result`.
@@ -91,59 +94,6 @@ pub struct Supply {
     pub without: BTreeSet<String>,
     /// Whether the plugin's demo data stands in for all that is not given.
     pub generated: bool,
-}
-
-/// Room for what can be made again. Its state and its size change no result.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Cache {
-    /// Shared by all tasks and plugins.
-    pub folder: PathBuf,
-    /// The plugin's own digest, for what only the same code may read back.
-    pub plugin: Digest,
-    /// The most bytes of images that a task may keep in memory.
-    pub memory: u64,
-    /// The most bytes of shrunken images in the folder.
-    pub disk: u64,
-}
-
-/// A [`Task`](crate::Task) whose inputs exist.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct TaskRequest {
-    /// The task's name.
-    pub name: String,
-    /// The task's settings.
-    pub settings: Value,
-    /// The file behind each input.
-    pub inputs: BTreeMap<String, PathBuf>,
-    /// Where the run's folders are. They are not in the key: a task checks what it reads from them
-    /// against digests that are.
-    pub folders: BTreeMap<String, PathBuf>,
-    /// The folder for the task's files. It is empty, unless a training was cut off there.
-    pub output: PathBuf,
-    /// For a training, a folder for what it needs to go on after it is cut off.
-    pub state: Option<PathBuf>,
-    /// How often it saves that. By default, so that it costs about 1% of the time.
-    pub checkpoint_seconds: Option<f64>,
-    /// Where it writes events for TensorBoard, if it is to write any.
-    #[serde(default)]
-    pub events: Option<PathBuf>,
-    /// Where to keep what can be made again.
-    pub cache: Cache,
-    /// Where to compute.
-    pub compute: Compute,
-}
-
-/// What a finished task left in its folder.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Outputs {
-    /// The files that the result digest covers: weights, predictions, fitted parameters and the
-    /// submission. Any other file in the folder is kept too.
-    pub results: Vec<String>,
-    /// The actual numerics, if it computed.
-    pub numerics: Option<Numerics>,
-    /// How it computed.
-    #[serde(default)]
-    pub fast_paths: FastPaths,
 }
 
 /// How far a training step on a device is from the same step in float32 on the CPU.
@@ -218,4 +168,19 @@ pub struct Progress {
     pub total: u64,
     /// Such as the epoch.
     pub note: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Source;
+
+    #[test]
+    fn only_a_later_kind_of_request_makes_a_plugin_too_old() {
+        let refusal = |json| Failure::from(serde_json::from_str::<Request>(json).unwrap_err());
+        assert!(refusal(r#"{ "later": {} }"#).is_of_an_unknown_request());
+        assert!(!refusal(r#"{ "stretches": {} }"#).is_of_an_unknown_request());
+        let other = serde_json::from_str::<Source>(r#""later""#).unwrap_err();
+        assert!(!Failure::from(other).is_of_an_unknown_request());
+    }
 }

@@ -1,6 +1,6 @@
 //! A run's scores, with all that an auditor needs to work them out again.
 
-use host_tables::{ClassNames, LabelSheet, LongForm, Scoring};
+use host_tables::{ClassNames, LabelSheet, LongForm, ProbabilitySheet, Scoring};
 use serde::{Deserialize, Serialize};
 
 /// The held-out scores of a run.
@@ -35,6 +35,12 @@ impl Report {
     /// The name of the metric that gives the scores.
     pub fn metric(&self) -> &str {
         self.custom_metric.as_deref().unwrap_or(self.scoring.metric.name())
+    }
+
+    /// The usual submission's layout, where the metric reads probabilities.
+    pub fn probability_sheet(&self) -> Option<ProbabilitySheet> {
+        let reads_them = self.custom_metric.is_none() && self.scoring.metric.needs_scores();
+        reads_them.then(|| ProbabilitySheet::of(&self.labels, &self.class_names))
     }
 
     /// Whether its higher values are the better ones.

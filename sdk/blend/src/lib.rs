@@ -29,9 +29,12 @@ pub use cross_fit::cross_fit;
 pub use error::{Error, Result};
 pub use features::Features;
 pub use gain::Gain;
-pub use lightgbm::{LIGHTGBM_VERSION, LightGbm};
+pub use lightgbm::LightGbm;
 pub use method::{Fitted, Method};
 pub use opinions::Opinions;
 pub use stack::Stack;
 pub use thresholds::Thresholds;
 pub use trimmed::trimmed_mean;
+
+/// The release whose C API this crate calls, and whose results its tests pin.
+pub const LIGHTGBM_VERSION: &str = "4.7.0";

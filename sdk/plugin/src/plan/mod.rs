@@ -156,7 +156,10 @@ impl<P: Plugin> Planner<'_, P> {
                     networks.push((member.name.clone(), fold));
                 }
             }
-            Ok(Job::Submission(Submit { data: recipe.data.clone(), ensemble, networks }))
+            let wants_probabilities =
+                P::METRIC.is_none() && ensemble.scoring().metric.needs_scores();
+            let data = recipe.data.clone();
+            Ok(Job::Submission(Submit { data, ensemble, networks, wants_probabilities }))
         })
     }
 }

@@ -17,6 +17,9 @@ pub struct Submit<P: Plugin> {
     pub ensemble: P::Ensemble,
     /// Each member and fold that predicts the test rows.
     pub networks: Vec<(String, u32)>,
+    /// Whether the metric reads them. Predictions of a run keep the form that it submitted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub wants_probabilities: bool,
 }
 
 impl<P: Plugin> Submit<P> {
@@ -24,8 +27,7 @@ impl<P: Plugin> Submit<P> {
         let (ids, decisions) = self.decide(P::Ensemble::apply, context)?;
         let file = artifacts::submission().file;
         let mut folder = context.folder(DATA)?;
-        folder.wants_probabilities =
-            P::METRIC.is_none() && self.ensemble.scoring().metric.needs_scores();
+        folder.wants_probabilities = self.wants_probabilities;
         self.data.submit(&folder, &ids, &decisions, &context.output(&file))?;
         Ok(Outputs { results: vec![file], ..Outputs::default() })
     }

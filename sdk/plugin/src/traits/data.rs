@@ -95,8 +95,9 @@ pub trait Data: Settings + Default {
     /// [`Blend`](crate::Blend), a decision's `scores` are the classes' probabilities.
     ///
     /// By default it has each row's id and classes, or a
-    /// [`ProbabilitySheet`](host_tables::ProbabilitySheet) for `roc_auc` and `log_loss`. A
-    /// [long form](Data::long_form) always has classes. In `host predict` the folder may have no
+    /// [`ProbabilitySheet`](host_tables::ProbabilitySheet) for `roc_auc` and `log_loss`. With a
+    /// metric of your own or a [long form](Data::long_form), it always has classes.
+    /// In `host predict` the folder may have no
     /// sample submission, and the ids are then those of its images.
     fn submit(
         &self,
