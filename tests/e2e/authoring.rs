@@ -80,6 +80,14 @@ fn a_metric_that_reads_probabilities_is_submitted_them() {
     let run = desk.run(line);
     let of = |class| run.numbers("submission/submission.csv", &format!("animal_{class}"));
     assert!(is_the_loss_of(of("cat")[0], of("dog, large")[1]));
+
+    desk.write(
+        "data/sample_submission.csv",
+        "photo,\"dog, large\",ant,cat\n0.png,0,0,0\n1.png,0,0,0\n",
+    );
+    let by_name = desk.predict("latest --data data --out new.csv");
+    assert_eq!(by_name.numbers("submission/submission.csv", "cat"), of("cat"));
+    assert!(is_the_loss_of(of("cat")[0], of("dog, large")[1]));
 }
 
 #[test]

@@ -10,6 +10,8 @@ pub struct ProbabilitySheet {
     id_column: String,
     /// Those of each target.
     columns: Vec<Vec<String>>,
+    /// The classes of the only target, by their plain names.
+    classes: Option<Vec<String>>,
 }
 
 impl ProbabilitySheet {
@@ -22,7 +24,21 @@ impl ProbabilitySheet {
                 .collect(),
         };
         let columns = labels.targets.iter().map(columns).collect();
-        Self { id_column: labels.id_column.clone(), columns }
+        let classes = match &labels.targets[..] {
+            [only] => Some((0..only.classes as u32).map(|it| names.written(only, it)).collect()),
+            _ => None,
+        };
+        Self { id_column: labels.id_column.clone(), columns, classes }
+    }
+
+    /// With a column named after each class, if `sample` has those.
+    pub fn like(mut self, sample: &Sheet) -> Self {
+        if let Some(classes) = &self.classes
+            && classes.iter().all(|class| sample.has_column(class))
+        {
+            self.columns = vec![classes.clone()];
+        }
+        self
     }
 
     /// The names of all its columns.
@@ -50,9 +66,10 @@ impl ProbabilitySheet {
         write_csv(path, &self.header(), ids.into_iter().enumerate().map(cells))
     }
 
-    /// Reads the ids, and one decision for each target.
-    pub fn read(&self, path: &Path) -> Result<(Vec<String>, Vec<Decision>)> {
-        let sheet = Sheet::read(path, &self.header())?;
+    /// Reads the ids, and one decision for each target, with the columns in either form.
+    pub fn read(self, path: &Path) -> Result<(Vec<String>, Vec<Decision>)> {
+        let sheet = Sheet::read(path, &[&self.id_column])?;
+        let Self { id_column, columns, .. } = self.like(&sheet);
         let decide = |columns: &Vec<String>| {
             let scores = sheet.numbers(columns)?;
             let classes = match scores.columns() {
@@ -61,6 +78,6 @@ impl ProbabilitySheet {
             };
             Ok(Decision { classes, scores: Some(scores) })
         };
-        Ok((sheet.ids(&self.id_column)?, self.columns.iter().map(decide).collect::<Result<_>>()?))
+        Ok((sheet.ids(&id_column)?, columns.iter().map(decide).collect::<Result<_>>()?))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use host_tables::{Decision, LabelSheet, LongForm, ProbabilitySheet, Target, write_csv};
+use host_tables::{Decision, LabelSheet, LongForm, ProbabilitySheet, Sheet, Target, write_csv};
 
 use super::Data;
 use crate::{Failure, Folder, Result};
@@ -39,8 +39,15 @@ pub fn write<D: Data>(
                 "its metric reads probabilities; give each `Decision` `scores`",
             ));
         }
-        let (sheet, ids) = (ProbabilitySheet::of(&labels, &names), ids.iter().map(String::as_str));
-        return sheet.write(file, ids, decisions).map_err(Failure::task);
+        let mut sheet = ProbabilitySheet::of(&labels, &names);
+        // A plugin that lists the test rows itself may have a sample of any other shape, or none.
+        if folder.has(D::SAMPLE_SUBMISSION)
+            && let Ok(sample) =
+                Sheet::read(&folder.verified_sheet(D::SAMPLE_SUBMISSION)?, &[&labels.id_column])
+        {
+            sheet = sheet.like(&sample);
+        }
+        return sheet.write(file, ids.iter().map(String::as_str), decisions).map_err(Failure::task);
     }
     let LabelSheet { id_column, targets, .. } = labels;
     let class =
