@@ -94,7 +94,7 @@ impl Recipe {
             return Err(bad_input!(
                 "{solution} is a folder; give the path of a recipe's .toml file"
             ));
-        } else if solution.contains(['/', '.']) {
+        } else if is_path(solution) {
             return Err(bad_input!("there is no recipe file {solution}"));
         } else {
             let names = built_in.keys().map(String::as_str);
@@ -109,7 +109,8 @@ impl Recipe {
         let json = store.get_json(entry.recipe)?;
         let origin = Origin { place: "the recorded recipe".into(), folder: Path::new("").into() };
         let mut recipe = Self::resolve(&entry.solution, Node::from_json(json, &origin), None, &[])?;
-        let source = entry.source.and_then(|source| Sources::read(&store.get(source).ok()?).ok());
+        let source = entry.source.filter(|_| is_path(&recipe.plugin));
+        let source = source.and_then(|source| Sources::read(&store.get(source).ok()?).ok());
         if let Some([only]) = source.map(|source| source.plugins()).as_deref() {
             recipe.plugin.clone_from(only);
         }
@@ -184,6 +185,11 @@ impl Recipe {
     pub fn path_at(&self, key: &str, path: &str) -> PathBuf {
         blame::nearest(&self.tree, &undotted(key)).origin.folder.join(path)
     }
+}
+
+/// Whether a solution or a plugin is given by its path, rather than by its name.
+pub fn is_path(given: &str) -> bool {
+    given.contains(['/', '.'])
 }
 
 fn undotted(key: &str) -> Vec<String> {

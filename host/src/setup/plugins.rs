@@ -11,7 +11,7 @@ use super::libtorch::Libtorch;
 use super::project::Project;
 use super::workshop::Workshop;
 use super::{cache, variable};
-use crate::recipe::Recipe;
+use crate::recipe::{Recipe, is_path};
 use crate::sources::{self, Sources};
 use crate::words::unknown;
 
@@ -91,8 +91,4 @@ pub fn installed() -> Result<PathBuf> {
 
 fn built_from(sources: &str) -> Result<PathBuf> {
     Ok(cache()?.join("plugins").join(&sources[..16]))
-}
-
-fn is_path(plugin: &str) -> bool {
-    plugin.contains(['/', '.'])
 }

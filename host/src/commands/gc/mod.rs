@@ -18,7 +18,7 @@ use crate::record::Finished;
 use crate::root::Root;
 use crate::run::slurm;
 use crate::store::Store;
-use crate::terminal::Answer;
+use crate::terminal::{Answer, size};
 
 pub fn gc(root: &Root, unfinished: bool, dry_run: bool) -> Result<Answer> {
     let store = &root.store;
@@ -47,7 +47,7 @@ pub fn gc(root: &Root, unfinished: bool, dry_run: bool) -> Result<Answer> {
         remove_empty_folders(&store.workplaces());
     }
     let verb = if dry_run { "Would remove" } else { "Removed" };
-    let text = format!("{verb} {} files, {:.1} MB.\n", garbage.len(), bytes as f64 / 1e6);
+    let text = format!("{verb} {} files, {}.\n", garbage.len(), size(bytes));
     Ok(answer(text, garbage.len(), bytes))
 }
 
